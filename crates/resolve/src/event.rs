@@ -8,7 +8,7 @@ use hexmatrix_key::{CellStatus, Cost, GraphVersion, Position, Rect, Snap, Source
 pub enum Event {
     Block(Block),
     Problem(Problem),
-    Snapped(End, Snap),
+    Snapped(Vec<(End, Snap)>),
     /// Comes last, also before [`Error::EngineDown`].
     Summary(Summary),
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use hexmatrix_key::{CellStatus, Cost, Rect, Source, Table};
+use hexmatrix_key::{CellStatus, Cost, Rect, Snap, Source, Table};
 use rustc_hash::FxHashSet;
 use tokio::sync::mpsc::{self, error::TrySendError};
 
@@ -43,11 +43,10 @@ impl Sink {
         Ok(())
     }
 
-    pub async fn snapped(&mut self, end: End, snap: hexmatrix_key::Snap) -> Result<(), Error> {
-        if self.told.insert((end, None)) {
-            self.send(Event::Snapped(end, snap)).await?;
-        }
-        Ok(())
+    pub async fn snapped(&mut self, mut snaps: Vec<(End, Snap)>) -> Result<(), Error> {
+        self.told.reserve(snaps.len());
+        snaps.retain(|&(end, _)| self.told.insert((end, None)));
+        if snaps.is_empty() { Ok(()) } else { self.send(Event::Snapped(snaps)).await }
     }
 
     /// Makes the stream end with `error`, after its summary.

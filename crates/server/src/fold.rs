@@ -27,7 +27,7 @@ async fn fold(answer: &mut Answer, mut take: impl FnMut(Block)) -> Result<Findin
                 take(block);
             }
             Ok(Event::Problem(problem)) => findings.problems.push(problem),
-            Ok(Event::Snapped(end, snap)) => findings.snapped.push((end, snap)),
+            Ok(Event::Snapped(snaps)) => findings.snapped.extend(snaps),
             Ok(Event::Summary(summary)) => (findings.summary, complete) = (summary, true),
             Err(error @ Error::EngineDown(_)) if complete => findings.outage = Some(error),
             Err(error) => return Err(error),

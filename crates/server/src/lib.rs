@@ -1,13 +1,16 @@
 //! The way into hexmatrix: gRPC and HTTP, access, limits, and the wire form of answers and errors.
 
+mod cork;
 mod fold;
 mod gate;
 mod grpc;
 mod limit;
 mod line;
 mod listen;
+mod port;
 mod service;
 mod status;
+mod streams;
 mod tenths;
 mod tls;
 mod web;

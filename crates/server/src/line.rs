@@ -1,6 +1,6 @@
 //! Simplifies a line for an overview.
 
-use hexmatrix_key::Position;
+use hexmatrix_key::{Position, closest_approach_m};
 
 /// Douglas and Peucker's method. It drops what lies within a thousandth of the line's extent, a pixel on a screen.
 pub fn simplify(line: &[Position]) -> Vec<Position> {
@@ -9,20 +9,14 @@ pub fn simplify(line: &[Position]) -> Vec<Position> {
     let tolerance_m = flat.iter().map(|(north, east)| north.hypot(*east)).fold(0.0, f64::max) / 1000.0;
     let (mut kept, mut spans) = (vec![start], vec![(0, line.len() - 1)]);
     while let Some((from, to)) = spans.pop() {
-        let strays = (from + 1..to).map(|index| (index, distance_to_segment(flat[index], flat[from], flat[to])));
+        let seen_from = |at: usize, end: usize| (flat[end].0 - flat[at].0, flat[end].1 - flat[at].1);
+        let strays = (from + 1..to).map(|at| (at, closest_approach_m(seen_from(at, from), seen_from(at, to))));
         match strays.max_by(|a, b| a.1.total_cmp(&b.1)) {
             Some((index, stray_m)) if stray_m > tolerance_m => spans.extend([(index, to), (from, index)]),
             _ => kept.push(line[to]),
         }
     }
     kept
-}
-
-fn distance_to_segment(point: (f64, f64), from: (f64, f64), to: (f64, f64)) -> f64 {
-    let (along, offset) = ((to.0 - from.0, to.1 - from.1), (point.0 - from.0, point.1 - from.1));
-    let length_squared = (along.0 * along.0 + along.1 * along.1).max(f64::MIN_POSITIVE);
-    let share = ((offset.0 * along.0 + offset.1 * along.1) / length_squared).clamp(0.0, 1.0);
-    (offset.0 - share * along.0).hypot(offset.1 - share * along.1)
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
-//! The caller's deadline. tonic's own timer covers no stream, and reports CANCELLED.
+//! The caller's deadline.
 
 use std::time::{Duration, Instant};
 
 use http::HeaderMap;
 
-/// Our deadline comes this much before tonic's, so that a unary call ends as DEADLINE_EXCEEDED.
+/// Our deadline comes this much early, since the timer of a tonic client would end the call as CANCELLED.
 const HEAD_START: Duration = Duration::from_millis(3);
 
 #[derive(Clone, Copy, Default)]

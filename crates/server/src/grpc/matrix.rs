@@ -1,16 +1,13 @@
 //! `MatrixService`.
 
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
-
-use futures::{Stream, StreamExt};
-use hexmatrix_key::{Options, polyline};
+use hexmatrix_key::polyline;
+use hexmatrix_proto as proto;
 use hexmatrix_proto::get_nearest_request::Direction;
 use hexmatrix_proto::matrix_service_server::MatrixService;
-use hexmatrix_proto::{self as proto, get_matrix_response};
-use hexmatrix_resolve::{Answer, Error, Event};
+use hexmatrix_resolve::Error;
 use tonic::{Request, Response, Status};
 
+use super::messages::Messages;
 use super::{decode, encode};
 use crate::gate::Deadline;
 use crate::{Service, fold, status};
@@ -33,7 +30,7 @@ impl MatrixService for Service {
         let (request, deadline) = decode::open(request);
         let query = decode::matrix(request, deadline).map_err(status::of)?;
         let options = query.options;
-        reply(self.matrix(query).await.map(|answer| Messages { answer, options, is_first: true }))
+        reply(self.matrix(query).await.map(|answer| Messages::new(answer, options)))
     }
 
     async fn get_table(&self, request: Request<proto::GetTableRequest>) -> Reply<proto::GetTableResponse> {
@@ -71,37 +68,6 @@ impl MatrixService for Service {
             max_cells: limits.cells as u64,
             server_version: env!("CARGO_PKG_VERSION").to_owned(),
         }))
-    }
-}
-
-/// An answer as the messages of `GetMatrix`.
-pub struct Messages {
-    answer: Answer,
-    options: Options,
-    is_first: bool,
-}
-
-impl Messages {
-    fn message(&mut self, event: Event) -> proto::GetMatrixResponse {
-        use get_matrix_response::Event as Wire;
-        let event = match event {
-            Event::Block(block) => Wire::Block(encode::block(block)),
-            Event::Problem(problem) => Wire::Problem(encode::problem(problem)),
-            Event::Snapped(end, snap) => Wire::Snapped(encode::snapped(end, snap)),
-            Event::Summary(summary) => Wire::Summary(encode::summary(summary, &self.answer, self.options)),
-        };
-        let is_first = std::mem::take(&mut self.is_first);
-        let graph_version = if is_first { self.answer.version().to_string() } else { String::new() };
-        proto::GetMatrixResponse { event: Some(event), graph_version }
-    }
-}
-
-impl Stream for Messages {
-    type Item = Result<proto::GetMatrixResponse, Status>;
-
-    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        let event = ready!(self.answer.poll_next_unpin(context));
-        Poll::Ready(event.map(|event| event.map(|event| self.message(event)).map_err(status::of)))
     }
 }
 

@@ -6,6 +6,7 @@ mod encode;
 mod geocode;
 mod geocode_admin;
 mod matrix;
+mod messages;
 
 use std::sync::Arc;
 
