@@ -11,7 +11,7 @@ use tonic::Code;
 
 use crate::both::{Rig, divided_roads};
 use crate::support::osrm::{Graph, Osrm, peers};
-use crate::support::proxy::Proxy;
+use crate::support::proxy::{Fault, Proxy};
 use crate::support::redis::Redis;
 use crate::support::server::{Server, eventually};
 use crate::support::stream::{Streamed, ask, exact, request, road};
@@ -157,6 +157,36 @@ async fn no_route_is_a_status_of_its_own() {
     let (_server, client) = warmed(&osrm.flag(), &map, &[]).await;
     let answer = road(&client, &[corner([5, 5])], &[corner([9, 9]), corner([5, 30])]).await;
     assert_eq!(answer.each(|cell| cell.status), [CellStatus::Ok, CellStatus::NoRoute]);
+}
+
+#[tokio::test]
+async fn dead_ends_and_streets_out_of_reach_are_answered_as_osrm_does_without_asking_it() {
+    let spur = |id: usize, from: [usize; 2], to: Point, tags: &str| {
+        let node = format!("<node id='{id}' lat='{}' lon='{}'/>", to.position.lat(), to.position.lon());
+        let nodes = format!("<nd ref='{}'/><nd ref='{id}'/>", self::id(from));
+        [node, format!("<way id='{id}'>{nodes}<tag k='highway' v='primary'/>{tags}</way>")]
+    };
+    let [nodes, ways] = [0, 1].map(|part| {
+        let spurs = [
+            spur(90_001, [0, 5], at(0.9984, 1.009), "<tag k='oneway' v='yes'/>"),
+            spur(90_002, [0, 10], at(0.9984, 1.018), "<tag k='oneway' v='-1'/>"),
+            spur(90_003, [0, 20], at(0.98, 1.036), "<tag k='access' v='no'/>"),
+        ];
+        String::from_iter(spurs.iter().map(|spur| &*spur[part]))
+    });
+    let xml = grid(30, |_, _| true).replacen("<way", &(nodes + "<way"), 1).replace("</osm>", &(ways + "</osm>"));
+    let folder = tempfile::tempdir().unwrap();
+    let map = saved(&folder, "spurs.osm", xml);
+    let osrm = Osrm::start(&Graph::of(&map), &[]).await;
+    let proxy = Proxy::before(&osrm.url).await;
+    let (_server, client) = warmed(&proxy.flag(), &map, &[]).await;
+    let odd = [at(0.9995, 1.009), at(0.999, 1.009), at(0.9995, 1.018), at(0.999, 1.018), at(0.985, 1.036)];
+    let points = [&odd[..], &[at(1.01, 1.009), at(1.02, 1.018)]].concat();
+    let statuses = |answer: Streamed| answer.each(|cell| cell.status);
+    let truth = statuses(exact(&client, &points, &points).await);
+    assert!(truth.contains(&CellStatus::BadWaypoint));
+    proxy.inject(Fault::Unavailable);
+    assert_eq!(statuses(road(&client, &points, &points).await), truth);
 }
 
 #[tokio::test]

@@ -79,6 +79,10 @@ pub struct Capabilities {
     pub least_agreement: f32,
     /// The heading tolerance for a point that lies exactly on its road and faces exactly its way.
     pub on_road_tolerance: f64,
+    /// It may move a point off a road with no way in or out, by rules that we cannot follow.
+    pub avoids_dead_ends: bool,
+    /// What a turn costs can depend on the turn before it, if that was no further back than this.
+    pub turn_memory_m: f32,
     /// What to try first. The engine's real limits are learnt from its refusals.
     pub table_cells: usize,
     pub points: usize,

@@ -69,6 +69,14 @@ impl Engine {
         self.adapter.capabilities().least_agreement
     }
 
+    pub fn avoids_dead_ends(&self) -> bool {
+        self.adapter.capabilities().avoids_dead_ends
+    }
+
+    pub fn turn_memory_m(&self) -> f32 {
+        self.adapter.capabilities().turn_memory_m
+    }
+
     /// How to ask for a point that lies exactly on its road and faces exactly its way.
     pub fn on_road(&self, point: Point) -> Point {
         let tolerance = self.adapter.capabilities().on_road_tolerance;

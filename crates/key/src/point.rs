@@ -105,6 +105,14 @@ impl From<Position> for h3o::LatLng {
     }
 }
 
+/// How near the segment between two [offsets](Position::offset_m) comes to where they are measured from.
+pub fn closest_approach_m(from: (f64, f64), to: (f64, f64)) -> f64 {
+    let along = (to.0 - from.0, to.1 - from.1);
+    let share = -(from.0 * along.0 + from.1 * along.1) / (along.0 * along.0 + along.1 * along.1).max(1e-9);
+    let share = share.clamp(0.0, 1.0);
+    ((from.0 + share * along.0).powi(2) + (from.1 + share * along.1).powi(2)).sqrt()
+}
+
 /// A direction of travel in whole degrees, and how far a road's direction may be from it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Heading {

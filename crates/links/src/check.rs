@@ -69,7 +69,7 @@ pub async fn pairs(engine: &Engine, index: &Index, side: usize, nearby: bool) ->
     let truth = engine.table(&points[..side], &points[side..], background()).await?.table;
     let ours = router.table(&snapped[..side], &snapped[side..]);
     let cells = (0..side).flat_map(|row| (0..ours.width).map(move |column| (row, column)));
-    // Links never answer "no route" themselves.
+    // Links say "no route" only where the engine has agreed.
     let answered = cells.filter(|&(row, column)| ours.get(row, column).is_route());
     Ok(answered.map(|(row, column)| ours.get(row, column).is_close_to(truth.get(row, column), 0.05, 15.0).into()).sum())
 }

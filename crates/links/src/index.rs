@@ -1,8 +1,11 @@
 use hexmatrix_engine::Local;
-use hexmatrix_roads::Snapped;
+use hexmatrix_key::Position;
+use hexmatrix_roads::{Role, Snapped};
 
 use crate::border::Border;
+use crate::dead_ends::DeadEnds;
 use crate::survey::Run;
+use crate::voids::Voids;
 
 /// A point further than this from its place may have a nearer road, if the map lacks any.
 const NEAR_M: f32 = 25.0;
@@ -10,6 +13,8 @@ const NEAR_M: f32 = 25.0;
 pub struct Index {
     pub local: Local,
     pub(crate) border: Border,
+    pub(crate) dead_ends: DeadEnds,
+    pub(crate) voids: Voids,
     /// Some of the engine's answers as they were learnt, to ask for again.
     pub(crate) witnesses: Vec<Run>,
 }
@@ -18,6 +23,16 @@ impl Index {
     /// Links do not answer for points near a road that the map lacks.
     pub fn trusts(&self, snapped: &Snapped) -> bool {
         self.border.is_empty || !self.border.pieces[snapped.piece as usize]
+    }
+
+    /// Whether the engine is known to have no road within the snap limit.
+    pub fn is_void(&self, at: Position) -> bool {
+        self.voids.contains(at)
+    }
+
+    /// Where links have no route for such a point, the engine has none either.
+    pub fn is_dead_end(&self, role: Role, snapped: &Snapped) -> bool {
+        snapped.places().all(|place| self.dead_ends[role as usize][place.index()])
     }
 
     /// Whether the engine must agree that no other road is nearer to the point.

@@ -7,156 +7,26 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use arc_swap::ArcSwapOption;
 use futures::future::OptionFuture;
-use hexmatrix_cache::{Cache, STALE_MS, Shelf, now_ms};
-use hexmatrix_engine::{Engine, Error};
-use hexmatrix_key::GraphVersion;
-use hexmatrix_roads::{Area, RoadMap};
-use tokio::sync::{Notify, watch};
+use hexmatrix_cache::{STALE_MS, now_ms};
+use hexmatrix_engine::Error;
 use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::area::Shared;
 use crate::check::{self, Verdict, Watch};
 use crate::learn::{Failure, learn};
-use crate::survey::{Edition, Survey, Tile};
-use crate::{AreaState, AreaStatus, Index, Progress};
+use crate::survey::{Edition, Survey};
+use crate::{AreaState, AreaStatus, Index, Progress, Serving, Setup};
 
 const TICK: Duration = Duration::from_secs(3);
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
 /// While the engine answers, links that are known to be outdated serve for no longer than this.
 const LONGEST_OUTDATED: Duration = Duration::from_secs(15 * 60);
 
-pub struct Setup {
-    pub profile: String,
-    pub name: String,
-    pub area: Option<Area>,
-    pub map: Arc<RoadMap>,
-    pub engine: Arc<Engine>,
-    pub cache: Cache,
-    /// Keeps apart the tiles of deployments that share a Redis.
-    pub key_prefix: String,
-    pub renew_every: Duration,
-    /// Told when the running sample finds that the engine's answers have changed.
-    pub drifted: Arc<Notify>,
-}
-
-pub struct Serving {
-    pub index: Arc<Index>,
-    pub stale: bool,
-}
-
-pub struct AreaLinks {
-    pub name: String,
-    shared: Arc<Shared>,
-    _task: AbortOnDropHandle<()>,
-}
-
-struct Shared {
-    setup: Setup,
-    tiles: Shelf<Arc<Tile>, Error>,
-    serving: ArcSwapOption<Serving>,
-    status: watch::Sender<AreaStatus>,
-    /// The engine's version, once it is known, and the round.
-    wanted: watch::Sender<(Option<GraphVersion>, u64)>,
-}
-
-impl AreaLinks {
-    pub fn start(setup: Setup) -> Self {
-        let progress = Progress { step: "waiting for the engine".into(), ..Progress::default() };
-        let shared = Arc::new(Shared {
-            tiles: Shelf::new(setup.cache.clone()),
-            serving: ArcSwapOption::empty(),
-            status: watch::Sender::new(AreaStatus { progress, ..AreaStatus::default() }),
-            wanted: watch::Sender::new((None, 0)),
-            setup,
-        });
-        let keeper = Keeper { shared: shared.clone(), tried: None, learning: None, current: None };
-        Self { name: shared.setup.name.clone(), shared, _task: AbortOnDropHandle::new(tokio::spawn(keeper.run())) }
-    }
-
-    pub fn serving(&self) -> Option<Arc<Serving>> {
-        self.shared.serving.load_full()
-    }
-
-    pub fn status(&self) -> AreaStatus {
-        self.shared.status.borrow().clone()
-    }
-
-    pub fn set_engine_version(&self, version: GraphVersion) {
-        if self.shared.wanted.send_if_modified(|wanted| wanted.0.replace(version) != Some(version)) {
-            self.shared.mark_outdated();
-        }
-    }
-
-    /// Learns the links again, on every replica.
-    pub async fn renew(&self) {
-        self.shared.start_round(now_ms() | 1).await;
-    }
-}
-
-impl Shared {
-    /// Joins the latest round of any replica, or starts the one given if it is later.
-    async fn start_round(&self, round: u64) {
-        let (key, own) = (format!("{}:round:{}", self.setup.key_prefix, self.setup.name), self.wanted.borrow().1);
-        let round = self.setup.cache.raise(&key, round.max(own)).await;
-        let is_new = self.wanted.send_if_modified(|wanted| {
-            let is_new = round > wanted.1;
-            wanted.1 = wanted.1.max(round);
-            is_new
-        });
-        if is_new && round % 2 == 1 {
-            self.mark_outdated();
-        }
-    }
-
-    fn mark_outdated(&self) {
-        self.serving.rcu(|serving| Some(Arc::new(Serving { index: serving.as_ref()?.index.clone(), stale: true })));
-        self.status.send_modify(|status| {
-            status.state = if self.serving.load().is_some() { AreaState::Renewing } else { AreaState::Learning };
-        });
-    }
-
-    fn gauge(&self, name: &'static str) -> metrics::Gauge {
-        metrics::gauge!(name, "profile" => self.setup.profile.clone(), "area" => self.setup.name.clone())
-    }
-
-    /// Learns and checks, waiting out whatever the engine does meanwhile.
-    async fn learn(self: Arc<Self>, edition: Edition) -> Result<(Index, Verdict), String> {
-        let Setup { profile, name: area_name, area, map, engine, key_prefix, .. } = &self.setup;
-        let (tiles, status) = (self.tiles.clone(), self.status.clone());
-        let survey = Survey { engine: engine.clone(), tiles, key_prefix: key_prefix.clone(), edition, status };
-        let wait = async |error: Error| {
-            let step = format!("waiting: {error}");
-            if self.status.borrow().progress.step != step {
-                tracing::warn!(profile, area = area_name, "learning links is held up: {error}");
-            }
-            survey.report(&step, 0, 0);
-            while {
-                sleep(RETRY_PAUSE).await;
-                !engine.is_up()
-            } {}
-        };
-        let index = loop {
-            match learn(&survey, map, area.as_ref()).await {
-                Ok(index) => break index,
-                Err(Failure::Unfit(reason)) => return Err(reason),
-                Err(Failure::Engine(error)) => wait(error).await,
-            }
-        };
-        loop {
-            survey.report("check", 0, 1);
-            match check::before_use(engine, &index).await {
-                Ok(verdict) => return Ok((index, verdict)),
-                Err(error) => wait(error).await,
-            }
-        }
-    }
-}
-
 type Learning = AbortOnDropHandle<Result<(Index, Verdict), String>>;
 
-struct Keeper {
+pub struct Keeper {
     shared: Arc<Shared>,
     tried: Option<Edition>,
     learning: Option<Learning>,
@@ -173,7 +43,11 @@ struct Current {
 }
 
 impl Keeper {
-    async fn run(mut self) {
+    pub fn new(shared: Arc<Shared>) -> Self {
+        Self { shared, tried: None, learning: None, current: None }
+    }
+
+    pub async fn run(mut self) {
         let mut wanted = self.shared.wanted.subscribe();
         // Tiles of the stored round are used first, however old, so that a restart is quick.
         self.shared.start_round(0).await;
@@ -186,7 +60,8 @@ impl Keeper {
             if let Some(edition) = edition.filter(|_| edition != self.tried) {
                 let state = if self.current.is_some() { AreaState::Renewing } else { AreaState::Learning };
                 self.shared.status.send_modify(|status| status.state = state);
-                self.learning = Some(AbortOnDropHandle::new(tokio::spawn(self.shared.clone().learn(edition))));
+                self.learning =
+                    Some(AbortOnDropHandle::new(tokio::spawn(learn_and_check(self.shared.clone(), edition))));
                 self.tried = Some(edition);
             }
             tokio::select! {
@@ -292,6 +167,38 @@ impl Keeper {
             // Its renewal is due, and the engine cannot give it.
             _ if self.learning.is_some() && !engine.is_up() => shared.mark_outdated(),
             _ => {}
+        }
+    }
+}
+
+/// Learns and checks, waiting out whatever the engine does meanwhile.
+async fn learn_and_check(shared: Arc<Shared>, edition: Edition) -> Result<(Index, Verdict), String> {
+    let Setup { profile, name: area_name, area, map, engine, key_prefix, .. } = &shared.setup;
+    let (tiles, status) = (shared.tiles.clone(), shared.status.clone());
+    let survey = Survey { engine: engine.clone(), tiles, key_prefix: key_prefix.clone(), edition, status };
+    let wait = async |error: Error| {
+        let step = format!("waiting: {error}");
+        if shared.status.borrow().progress.step != step {
+            tracing::warn!(profile, area = area_name, "learning links is held up: {error}");
+        }
+        survey.report(&step, 0, 0);
+        while {
+            sleep(RETRY_PAUSE).await;
+            !engine.is_up()
+        } {}
+    };
+    let index = loop {
+        match learn(&survey, map, area.as_ref()).await {
+            Ok(index) => break index,
+            Err(Failure::Unfit(reason)) => return Err(reason),
+            Err(Failure::Engine(error)) => wait(error).await,
+        }
+    };
+    loop {
+        survey.report("check", 0, 1);
+        match check::before_use(engine, &index).await {
+            Ok(verdict) => return Ok((index, verdict)),
+            Err(error) => wait(error).await,
         }
     }
 }

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 use crate::places::Places;
 use crate::survey::{Run, Survey};
-use crate::{Index, border};
+use crate::voids::Voids;
+use crate::{Index, bans, border, dead_ends};
 
 /// A place's pace is measured from this far along it to its middle, if that is long enough to time.
 const EARLY_SHARE: f32 = 0.1;
@@ -37,17 +38,20 @@ pub async fn learn(survey: &Survey, map: &RoadMap, area: Option<&Area>) -> Resul
         return Err(Failure::Unfit("the engine's roads are not those of the map".into()));
     }
     let (mut costs, witnesses) = costs(survey, &places).await?;
-    costs.bans = honoured_bans(survey, &places, &costs.links).await?;
-    let (mut router, mut costs) = build(survey, &places, costs).await?;
-    let ways_around = border::ways_around(survey, &places, &border.pieces, &costs.links, &router).await?;
-    if !ways_around.is_empty() {
-        drop(router);
-        costs.links.extend(ways_around);
-        router = build(survey, &places, costs).await?.0;
+    bans::add(survey, &places, &mut costs).await?;
+    if !border.is_empty {
+        let router;
+        (router, costs) = build(survey, &places, costs).await?;
+        costs.links.extend(border::ways_around(survey, &places, &border.pieces, &costs.links, &router).await?);
     }
+    let dead_ends = dead_ends::find(survey, &places, &border, &costs).await?;
+    let voids = Voids::find(survey, &places).await?;
+    let router = Arc::new(build(survey, &places, costs).await?.0);
     Ok(Index {
-        local: Local { router: Arc::new(router), snap_limit_m: survey.engine.snap_limit_m() },
+        local: Local { router, snap_limit_m: survey.engine.snap_limit_m() },
         border,
+        dead_ends,
+        voids,
         witnesses,
     })
 }
@@ -141,20 +145,4 @@ pub async fn direct_links(
         ends.iter().map(|(from, to)| (places.middles[from.index()], places.middles[to.index()])).collect();
     let (legs, _) = survey.legs(step, &trips).await?;
     Ok(ends.iter().zip(legs).filter_map(|(&(from, to), leg)| Some(Link { from, to, leg: leg? })).collect())
-}
-
-/// The map's restrictions via ways that the engine obeys: it then takes longer from end to end than their links do.
-async fn honoured_bans(survey: &Survey, places: &Places<'_>, links: &[Link]) -> Result<Vec<Vec<Place>>, Error> {
-    let weights = |links: &[Link]| -> FxHashMap<_, _> {
-        links.iter().map(|link| ((link.from, link.to), link.leg.weight)).collect()
-    };
-    let known = blocking(true, || weights(links));
-    let along = |ban: &[Place]| ban.windows(2).map(|pair| known.get(&(pair[0], pair[1]))).sum::<Option<f32>>();
-    let mut bans = places.network.long_bans();
-    bans.retain(|ban| along(ban).is_some());
-    let ends = |ban: &Vec<Place>| (ban[0], ban[ban.len() - 1]);
-    let direct =
-        weights(&direct_links(survey, "restrictions", places, &bans.iter().map(ends).collect::<Vec<_>>()).await?);
-    bans.retain(|ban| direct.get(&ends(ban)).is_none_or(|&weight| Some(weight - 0.5) > along(ban)));
-    Ok(bans)
 }

@@ -2,8 +2,11 @@
 //!
 //! One task per profile and area keeps an [`Index`] in use: it learns, checks, samples and renews.
 
+mod area;
+mod bans;
 mod border;
 mod check;
+mod dead_ends;
 mod fixes;
 mod index;
 mod keeper;
@@ -12,8 +15,9 @@ mod places;
 mod status;
 mod survey;
 mod trails;
+mod voids;
 
+pub use area::{AreaLinks, Serving, Setup};
 pub use fixes::Fixes;
 pub use index::Index;
-pub use keeper::{AreaLinks, Serving, Setup};
 pub use status::{AreaState, AreaStatus, Progress};

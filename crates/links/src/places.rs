@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use hexmatrix_engine::{Error, blocking};
-use hexmatrix_key::{Point, Snap};
+use hexmatrix_key::{Point, Position, Snap};
 use hexmatrix_roads::{Area, Network, Place, RoadMap, Way};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,6 +22,8 @@ pub struct Places<'map> {
     /// By place.
     pub middles: Vec<Point>,
     pub usable: Vec<bool>,
+    /// The middles of the streets that the engine has no road near, in either direction.
+    pub remote: Vec<Position>,
     /// By piece: the engine starts no trip on it, but may well pass along it. Ferries, private drives, moved roads.
     crossable: Vec<bool>,
 }
@@ -47,9 +49,11 @@ impl<'map> Places<'map> {
             blocking(true, || lines.places().map(|place| survey.engine.on_road(lines.middle(place).0)).collect());
         // The middle of a very short place is within a metre of its neighbours.
         let within_m = |place: Place| ON_ROAD_M.min(0.15 + lines.length_m(place.piece()) / 3.0);
-        let snaps = lines.places().zip(survey.snaps("places", &middles).await?);
+        let snaps = survey.snaps("places", &middles).await?;
+        let is_land = |place: &Place| !network.way(*place).is_ferry();
+        let is_near = |place: Place, within_m: f32| is_on_road(snaps[place.index()], within_m);
         let usable: Vec<bool> =
-            snaps.map(|(place, snap)| is_on_road(snap, within_m(place)) && !network.way(place).is_ferry()).collect();
+            lines.places().map(|place| is_near(place, within_m(place)) && is_land(&place)).collect();
 
         let pieces = || (0..lines.pieces()).map(|piece| Place::new(piece, false));
         let is_used = |place: Place| usable[place.index()] || usable[place.reversed().index()];
@@ -60,7 +64,10 @@ impl<'map> Places<'map> {
         }
         let is_passable = |way: &Way| way.is_ferry() || by_class[way.class()].0 >= USED_SHARE * by_class[way.class()].1;
         let crossable = pieces().map(|place| !is_used(place) && is_passable(network.way(place))).collect();
-        Ok(Self { network, middles, usable, crossable })
+        let limit_m = survey.engine.snap_limit_m();
+        let remote = pieces().filter(|&it| is_land(&it) && !is_near(it, limit_m) && !is_near(it.reversed(), limit_m));
+        let remote = remote.map(|place| middles[place.index()].position).collect();
+        Ok(Self { network, middles, usable, remote, crossable })
     }
 
     pub fn usable(&self) -> impl Iterator<Item = Place> {

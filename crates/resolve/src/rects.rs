@@ -92,14 +92,7 @@ pub fn within(outer: &Rect, inner: &Rect) -> Rect {
 ///
 /// Boxed, because the compiler cannot tell that a future which holds these closures may move between threads.
 pub fn blocks(rects: &[Rect]) -> Box<dyn Iterator<Item = Rect> + Send + '_> {
-    Box::new(rects.iter().flat_map(|rect| {
-        let height = (Block::MOST_CELLS / rect.columns.len().max(1)).max(1);
-        let strips = move |rows: &[u32]| {
-            let strip = |columns: &[u32]| Rect { rows: rows.to_vec(), columns: columns.to_vec() };
-            rect.columns.chunks(Block::MOST_CELLS).map(strip).collect::<Vec<_>>()
-        };
-        rect.rows.chunks(height).flat_map(strips)
-    }))
+    Box::new(rects.iter().flat_map(|rect| rect.bands(Block::MOST_CELLS)))
 }
 
 /// The smallest rectangle that holds them all.

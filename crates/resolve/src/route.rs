@@ -5,6 +5,7 @@ use std::sync::Arc;
 use futures::StreamExt;
 use hexmatrix_cache::{Lifetime, Shelf};
 use hexmatrix_key::{Accuracy, CellStatus, Cost, Point, Route, Snap, Source, SpotHeading};
+use hexmatrix_roads::Role;
 use serde::{Deserialize, Serialize};
 
 use crate::job::HEADING_IGNORED;
@@ -64,7 +65,7 @@ impl Context {
         let (trip, source, stale) = if is_shared {
             self.cached_trip(from, to).await?
         } else {
-            (Arc::new(self.trip(ends, self.own_snaps(&ends).await?).await?), Source::Engine, false)
+            (Arc::new(self.trip(ends, self.own_snaps(&ends, 1).await?).await?), Source::Engine, false)
         };
 
         let (mut problems, mut status) =
@@ -102,7 +103,8 @@ impl Context {
         // Two carriageways can share a hexagon, so where there is a map the origin's place is in the key.
         let mut road = hexmatrix_key::GraphVersion::default();
         for local in self.profile.locals() {
-            for place in local.locate(&[from.point]).await[0].iter().flat_map(|snapped| snapped.places()) {
+            for place in local.locate(Role::Origin, &[from.point]).await[0].iter().flat_map(|snapped| snapped.places())
+            {
                 road = road.and(format!("{:?}", local.router.lines().middle(place).0));
             }
         }
@@ -123,7 +125,7 @@ impl Context {
         // A load that another caller started may be for a heading too far from ours.
         if !serves(&found.value) {
             let ends = [from.point, to.point];
-            return Ok((Arc::new(self.trip(ends, self.own_snaps(&ends).await?).await?), Source::Engine, false));
+            return Ok((Arc::new(self.trip(ends, self.own_snaps(&ends, 1).await?).await?), Source::Engine, false));
         }
         Ok((found.value, crate::loader::source(found.tier), found.stale))
     }

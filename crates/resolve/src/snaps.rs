@@ -7,6 +7,7 @@ use hexmatrix_cache::{Cache, Flights, Grid, Lifetime, Shelf};
 use hexmatrix_engine::Error;
 use hexmatrix_key::{FINE, Options, Point, Snap, Spot, SpotHeading};
 use hexmatrix_links::Serving;
+use hexmatrix_roads::Role;
 use rustc_hash::FxHashMap;
 
 use crate::FAILURE_LIFETIME;
@@ -45,11 +46,12 @@ impl Context {
         self.resolver.coverage.as_ref().is_none_or(|coverage| coverage.may_have_road_near(point.position))
     }
 
-    /// For these very points: from the links where they are sure, or else from the engine.
-    pub async fn own_snaps(&self, points: &[Point]) -> Result<Vec<Option<Snap>>, Error> {
+    /// For these very points: from the links where they are sure, or else from the engine. The origins come first.
+    pub async fn own_snaps(&self, points: &[Point], origins: usize) -> Result<Vec<Option<Snap>>, Error> {
         let mut snaps = vec![None; points.len()];
         for serving in self.link_indexes() {
-            for (snap, found) in snaps.iter_mut().zip(serving.index.local.locate(points).await) {
+            let found = serving.index.local.locate_ends(&points[..origins], &points[origins..]).await;
+            for (snap, found) in snaps.iter_mut().zip(found.into_iter().flatten()) {
                 let sure = found.filter(|found| !serving.index.needs_confirming(found) && serving.index.trusts(found));
                 *snap = snap.or(sure.map(|found| found.snap));
             }
@@ -81,7 +83,7 @@ impl Context {
     /// The engine's snap for some point of the same fine hexagon and about the same heading.
     pub async fn hexagon_snaps(&self, points: &[Point]) -> Result<Vec<Option<Snap>>, Error> {
         if !self.caches() || self.profile.engine.local().is_some() || !points.iter().copied().all(is_cacheable) {
-            return self.own_snaps(points).await;
+            return self.own_snaps(points, points.len()).await;
         }
         let ids: Vec<u64> = points.iter().copied().map(id).collect();
         let keys = self.snap_keys(ids.iter().copied());
@@ -116,7 +118,7 @@ impl Context {
         // It is only a hint, so an index is good enough where there is one.
         let (locals, mut snaps) = (self.profile.locals(), vec![None; points.len()]);
         for local in &locals {
-            let found = local.locate(&swapped).await;
+            let found = local.locate(Role::Origin, &swapped).await;
             snaps.iter_mut().zip(found).for_each(|(snap, found)| *snap = snap.or(found.map(|at| at.snap)));
         }
         if locals.is_empty() {

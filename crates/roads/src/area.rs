@@ -1,7 +1,7 @@
 //! A part of a map, given as a box or as GeoJSON polygons.
 
 use geojson::{GeoJson, Geometry, GeometryValue};
-use hexmatrix_key::Position;
+use hexmatrix_key::{Position, closest_approach_m};
 
 /// Roads this far outside an area belong to it too, so that its own edge is not the edge of what is known.
 const MARGIN_M: f64 = 1000.0;
@@ -91,12 +91,10 @@ fn ring_reaches(ring: &[Position], at: Position) -> bool {
     };
     let mut inside = false;
     for ([ax, ay], [bx, by]) in ring.iter().map(metres).zip(ring.iter().cycle().skip(1).map(metres)) {
-        let (dx, dy) = (bx - ax, by - ay);
-        let share = (-(ax * dx + ay * dy) / (dx * dx + dy * dy).max(1e-9)).clamp(0.0, 1.0);
-        if (ax + share * dx).powi(2) + (ay + share * dy).powi(2) <= MARGIN_M * MARGIN_M {
+        if closest_approach_m((ax, ay), (bx, by)) <= MARGIN_M {
             return true;
         }
-        inside ^= (ay > 0.0) != (by > 0.0) && ax - ay * dx / dy > 0.0;
+        inside ^= (ay > 0.0) != (by > 0.0) && ax - ay * (bx - ax) / (by - ay) > 0.0;
     }
     inside
 }

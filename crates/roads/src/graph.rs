@@ -1,13 +1,9 @@
 //! The graph that the index searches: one node per place, and more where a ban needs to remember the way there.
 
 use hexmatrix_key::Leg;
-use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Costs, Lines, Link, Place};
-
-/// A part of the network with less road than this, counting each direction, is a trap and not an island.
-const SMALLEST_ISLAND_M: f32 = 3000.0;
+use crate::{Costs, Link, Place};
 
 pub const NO_NODE: u32 = u32::MAX;
 
@@ -86,22 +82,5 @@ impl Graph {
                 }
             }
         }
-    }
-
-    /// By place, whether it is cut off from every sizeable part of the network in one direction or both.
-    pub fn traps(&self, lines: &Lines) -> Vec<bool> {
-        let mut graph: DiGraph<(), ()> = DiGraph::with_capacity(self.place_of_node.len(), self.edges.len());
-        self.place_of_node.iter().for_each(|_| _ = graph.add_node(()));
-        graph.extend_with_edges(self.edges.iter().map(|&(tail, head, _)| (tail, head)));
-        let components = petgraph::algo::kosaraju_scc(&graph);
-        let place = |node: &petgraph::graph::NodeIndex| self.place_of_node[node.index()];
-        let length_m = |nodes: &Vec<_>| nodes.iter().map(|node| lines.length_m(place(node).piece())).sum::<f32>();
-        let cyclic = || components.iter().filter(|nodes| nodes.len() > 1);
-        let enough_m = cyclic().map(length_m).fold(0.0, f32::max).min(SMALLEST_ISLAND_M);
-        let mut traps = vec![true; self.departure.len()];
-        for node in cyclic().filter(|nodes| length_m(nodes) >= enough_m).flatten() {
-            traps[place(node).index()] = false;
-        }
-        traps
     }
 }

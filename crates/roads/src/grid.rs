@@ -33,6 +33,12 @@ impl Segment {
         let step = step.map(|units| units.clamp(-32_000, 32_000) as i16);
         Self { start: [from.lat_e6(), from.lon_e6()], step, piece, start_cm: (start_m * 100.0).round() as i16, traits }
     }
+
+    /// The position `share` of the way along it.
+    pub fn at(&self, share: f32) -> Position {
+        let at = |axis: usize| self.start[axis].saturating_add((f32::from(self.step[axis]) * share).round() as i32);
+        Position::from_e6(at(0), at(1))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -41,15 +47,17 @@ pub struct Nearest {
     pub distance_m: f32,
     /// Metres along the segment, and the same as a share of it.
     pub along_m: f32,
-    share: f32,
+    pub share: f32,
 }
 
 impl Nearest {
     pub fn position(&self) -> Position {
-        let at = |axis: usize| {
-            self.segment.start[axis].saturating_add((f32::from(self.segment.step[axis]) * self.share).round() as i32)
-        };
-        Position::from_e6(at(0), at(1))
+        self.segment.at(self.share)
+    }
+
+    /// Whether it is at, or within a coordinate's precision of, an end of its segment.
+    pub fn is_on_node(&self) -> bool {
+        self.along_m < METRES_PER_UNIT || self.along_m * (1.0 - self.share) < METRES_PER_UNIT * self.share
     }
 }
 
@@ -104,7 +112,7 @@ impl Grid {
     }
 
     /// The segment within `limit_m` whose distance plus handicap is least. One without a handicap is not eligible.
-    pub fn nearest(&self, at: Position, limit_m: f32, handicap_m: impl Fn(u16) -> Option<f32>) -> Option<Nearest> {
+    pub fn nearest(&self, at: Position, limit_m: f32, handicap_m: impl Fn(&Segment) -> Option<f32>) -> Option<Nearest> {
         let (at, scale) = ([at.lat_e6(), at.lon_e6()], scale(at.lat_e6()));
         let outside = |axis: usize| {
             self.bounds[axis][0].saturating_sub(at[axis]).max(at[axis].saturating_sub(self.bounds[axis][1]))
@@ -116,7 +124,7 @@ impl Grid {
         let (mut best, mut best_score) = (None, f32::INFINITY);
         let mut search = |cell: [i32; 2]| {
             for segment in self.listed(cell) {
-                let Some(handicap) = handicap_m(segment.traits) else { continue };
+                let Some(handicap) = handicap_m(segment) else { continue };
                 let from = [0, 1].map(|axis| at[axis].wrapping_sub(segment.start[axis]) as f32 * scale[axis]);
                 let step = [0, 1].map(|axis| f32::from(segment.step[axis]) * scale[axis]);
                 let squared = step[0] * step[0] + step[1] * step[1];
@@ -216,9 +224,7 @@ mod tests {
                 let distance = |grid: &Grid| grid.nearest(at, 400.0, |_| Some(0.0)).map(|found| found.distance_m);
                 assert_eq!(distance(&grid), singles.iter().filter_map(distance).reduce(f32::min));
                 let sampled = segments.iter().flat_map(|segment| {
-                    let on =
-                        |step| Nearest { segment: *segment, distance_m: 0.0, along_m: 0.0, share: step as f32 / 50.0 };
-                    (0..=50).map(move |step| crate::lines::length_m(at, on(step).position()) as f32)
+                    (0..=50).map(move |step| crate::lines::length_m(at, segment.at(step as f32 / 50.0)) as f32)
                 });
                 let truth = sampled.reduce(f32::min).unwrap();
                 assert!(distance(&grid).map_or(truth > 399.0, |found| (found - truth).abs() < 2.5));

@@ -9,7 +9,7 @@ use crate::graph::{Graph, NO_NODE, offsets};
 use crate::grid::Grid;
 use crate::index::{End, Hierarchy, Label, Labels, Overflow, Spread, Targets, UNREACHED, Units, prefetch};
 use crate::sections::{Reader, Writer, offsets_fit};
-use crate::{Costs, Lines, Place, Snapped, Snapping, snap};
+use crate::{Costs, Lines, Place, Role, Snapped, Snapping, reach, snap};
 
 /// Starts a prepared map; its last byte is the format's version.
 const MAGIC: [u8; 8] = *b"hexmap\0\x01";
@@ -70,7 +70,7 @@ impl Router {
         let mut place_of_node = vec![0; rank.len()];
         rank.iter().zip(&graph.place_of_node).for_each(|(&rank, place)| place_of_node[rank as usize] = place.0);
         steps.sort_unstable_by_key(|&(tail, head, _)| (ranked(tail), head));
-        let traps = (costs.snapping == Snapping::AvoidTraps).then(|| graph.traps(&lines));
+        let traps = (costs.snapping == Snapping::AvoidTraps).then(|| reach::traps(&graph, &lines));
         Ok(Self {
             grid: snap::grid(&lines, costs, traps.as_deref()),
             places: lines.places().map(entry).collect(),
@@ -98,12 +98,17 @@ impl Router {
         self.outward.bytes() + self.inward.bytes()
     }
 
-    /// `None` for a point with no road within `limit_m`.
+    /// As origins.
     pub fn snap(&self, points: &[Point], limit_m: f32) -> Vec<Option<Snapped>> {
+        self.snap_as(Role::Origin, points, limit_m)
+    }
+
+    /// `None` for a point with no road within `limit_m`. The role decides only between roads that meet there.
+    pub fn snap_as(&self, role: Role, points: &[Point], limit_m: f32) -> Vec<Option<Snapped>> {
         let mut snapped = Vec::with_capacity(points.len());
         for batch in points.chunks(32) {
             batch.iter().for_each(|point| self.grid.prefetch(point.position));
-            let found = batch.iter().map(|&point| snap::snap(&self.grid, point, limit_m));
+            let found = batch.iter().map(|&point| snap::snap(&self.grid, point, role, limit_m));
             snapped.extend(
                 found.inspect(|found| found.iter().for_each(|at| prefetch(&self.places[at.piece as usize * 2..][..2]))),
             );
@@ -147,17 +152,6 @@ impl Router {
         table
     }
 
-    /// Row by row, whether there is a route whichever of their directions the two ends take.
-    pub fn joins(&self, origins: &[Snapped], destinations: &[Snapped]) -> Vec<bool> {
-        let mut joins = vec![true; origins.len() * destinations.len()];
-        for [from, to] in [[0, 0], [0, 1], [1, 0], [1, 1]] {
-            let facing = |ends: &[Snapped], side: usize| ends.iter().map(|end| end.narrowed(side)).collect::<Vec<_>>();
-            let table = self.table(&facing(origins, from), &facing(destinations, to));
-            joins.iter_mut().zip(table.durations_s).for_each(|(joins, duration)| *joins &= duration.is_finite());
-        }
-        joins
-    }
-
     /// With weights, row by row, for ends on different pieces.
     pub fn legs(&self, origins: &[Snapped], destinations: &[Snapped]) -> Vec<Leg> {
         let mut legs = vec![Leg::default(); origins.len() * destinations.len()];
@@ -178,10 +172,14 @@ impl Router {
     }
 
     fn departures(&self, origins: &[Snapped]) -> Vec<End<'_>> {
+        let places = origins.iter().flat_map(Snapped::places);
+        places.for_each(|place| self.outward.prefetch_bounds(self.places[place.index()].departure));
         origins.iter().map(|origin| origin.places().map(|place| self.departure(origin, place)).collect()).collect()
     }
 
     fn arrivals(&self, destinations: &[Snapped]) -> Vec<End<'_>> {
+        let places = destinations.iter().flat_map(Snapped::places);
+        places.for_each(|place| self.inward.prefetch_bounds(self.places[place.index()].arrival));
         destinations.iter().map(|end| end.places().map(|place| self.arrival(end, place)).collect()).collect()
     }
 

@@ -15,6 +15,15 @@ const OPEN: u16 = 1 << 9;
 const TRAP: u16 = 1 << 11;
 const OFF_SURFACE: u16 = 1 << 13;
 
+/// Roads that meet at a node are equally near to a point that is snapped there, but for rounding.
+const SAME_NODE_M: f32 = 0.2;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Origin,
+    Destination,
+}
+
 /// A point on a piece of road, with the directions in which a trip may start or end there.
 #[derive(Clone, Copy, Debug)]
 pub struct Snapped {
@@ -29,11 +38,6 @@ impl Snapped {
     pub fn places(&self) -> impl Iterator<Item = Place> + Clone + use<> {
         let Self { piece, directions, .. } = *self;
         (0..2).filter(move |side| directions >> side & 1 == 1).map(move |side| Place::new(piece, side == 1))
-    }
-
-    /// With only its first direction, or only its last.
-    pub(crate) fn narrowed(&self, side: usize) -> Self {
-        Self { directions: if self.directions == 0b11 { 1 << side } else { self.directions }, ..*self }
     }
 
     /// Metres past the middle of one of its places.
@@ -79,36 +83,55 @@ fn directions(traits: u16, heading: Option<Heading>) -> u16 {
     (traits / OPEN) & fitting
 }
 
+/// Those of them that are no trap.
 #[inline]
-fn is_trap(traits: u16, heading: Option<Heading>) -> bool {
-    directions(traits, heading) & !(traits / TRAP) == 0
+fn sound_directions(traits: u16, heading: Option<Heading>) -> u16 {
+    directions(traits, heading) & !(traits / TRAP)
 }
 
 fn search(grid: &Grid, at: Position, heading: Option<Heading>, limit_m: f32) -> Option<Nearest> {
-    grid.nearest(at, limit_m, |traits| {
+    grid.nearest(at, limit_m, |segment| {
+        let traits = segment.traits;
         // A point with a heading is a vehicle, and may well be on the bridge.
         let off_surface = if heading.is_none() && traits & OFF_SURFACE != 0 { OFF_SURFACE_HANDICAP_M } else { 0.0 };
-        let trap = if is_trap(traits, heading) { TRAP_HANDICAP_M } else { 0.0 };
+        let trap = if sound_directions(traits, heading) == 0 { TRAP_HANDICAP_M } else { 0.0 };
         (directions(traits, heading) != 0).then_some(off_surface + trap)
     })
 }
 
-pub(crate) fn snap(grid: &Grid, point: Point, limit_m: f32) -> Option<Snapped> {
-    let Point { position: at, heading } = point;
-    let snapped = |nearest: Nearest, used: Option<Heading>| Snapped {
-        snap: Snap { position: nearest.position(), distance_m: nearest.distance_m, heading_ignored: used != heading },
-        piece: nearest.segment.piece,
-        offset_m: f32::from(nearest.segment.start_cm) / 100.0 + nearest.along_m,
-        directions: directions(nearest.segment.traits, used),
+/// A point that is snapped to a node is on every road there. Trips can use them all if they start on one that leads to
+/// the node, or end on one that leads away from it.
+fn at_junction(grid: &Grid, at: Position, heading: Option<Heading>, role: Role, found: Nearest) -> Nearest {
+    let node = found.segment.at(found.share.round());
+    let suits = |segment: &Segment| {
+        let [starts, ends] = [0.0, 1.0].map(|share| u16::from(segment.at(share) == node));
+        let useful = if role == Role::Origin { ends | starts << 1 } else { starts | ends << 1 };
+        sound_directions(segment.traits, heading) & useful != 0
     };
+    let other = || grid.nearest(at, found.distance_m + SAME_NODE_M, |segment| suits(segment).then_some(0.0));
+    if suits(&found.segment) { found } else { other().unwrap_or(found) }
+}
+
+pub(crate) fn snap(grid: &Grid, point: Point, role: Role, limit_m: f32) -> Option<Snapped> {
+    let Point { position: at, heading } = point;
+    let snapped = |found: Nearest, used: Option<Heading>| {
+        let nearest = if found.is_on_node() { at_junction(grid, at, used, role, found) } else { found };
+        Snapped {
+            snap: Snap { position: found.position(), distance_m: found.distance_m, heading_ignored: used != heading },
+            piece: nearest.segment.piece,
+            offset_m: f32::from(nearest.segment.start_cm) / 100.0 + nearest.along_m,
+            directions: directions(nearest.segment.traits, used),
+        }
+    };
+    let is_trap = |found: &Nearest, heading| sound_directions(found.segment.traits, heading) == 0;
     if heading.is_some()
         && let Some(near) = search(grid, at, heading, limit_m.min(HEADING_DETOUR_M))
-        && !is_trap(near.segment.traits, heading)
+        && !is_trap(&near, heading)
     {
         return Some(snapped(near, heading));
     }
     let any = search(grid, at, None, limit_m)?;
     let fitting = heading.and_then(|_| search(grid, at, heading, limit_m.min(any.distance_m + HEADING_DETOUR_M)));
-    let worthwhile = |found: &Nearest| !is_trap(found.segment.traits, heading) || is_trap(any.segment.traits, None);
+    let worthwhile = |found: &Nearest| !is_trap(found, heading) || is_trap(&any, None);
     Some(fitting.filter(worthwhile).map_or_else(|| snapped(any, None), |found| snapped(found, heading)))
 }

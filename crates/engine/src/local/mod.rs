@@ -8,7 +8,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures::{Stream, StreamExt, stream};
 use hexmatrix_key::{Leg, Point, Rect, Route, Snap, Table};
-use hexmatrix_roads::{Router, Snapped};
+use hexmatrix_roads::{Role, Router, Snapped};
 
 use crate::adapter::{Adapter, Capabilities, Refusal};
 use crate::{Ask, Matrix};
@@ -46,18 +46,25 @@ impl Located {
 }
 
 impl Local {
-    pub async fn locate(&self, points: &[Point]) -> Vec<Option<Snapped>> {
+    pub async fn locate(&self, role: Role, points: &[Point]) -> Vec<Option<Snapped>> {
         if points.len() <= 2 * IN_PLACE_POINTS {
-            return self.router.snap(points, self.snap_limit_m);
+            return self.router.snap_as(role, points, self.snap_limit_m);
         }
         let jobs: Vec<_> = points
-            .chunks(4096)
+            .chunks(IN_PLACE_POINTS)
             .map(|part| {
                 let (local, part) = (self.clone(), part.to_vec());
-                on_pool(move || local.router.snap(&part, local.snap_limit_m))
+                on_pool(move || {
+                    pool::give_way();
+                    local.router.snap_as(role, &part, local.snap_limit_m)
+                })
             })
             .collect();
         futures::future::join_all(jobs).await.concat()
+    }
+
+    pub async fn locate_ends(&self, origins: &[Point], destinations: &[Point]) -> [Vec<Option<Snapped>>; 2] {
+        [self.locate(Role::Origin, origins).await, self.locate(Role::Destination, destinations).await]
     }
 
     /// Whether [`Router::table`] may be called on the caller's own task.
@@ -86,6 +93,7 @@ impl Local {
                 let (router, origins, strip) = (router.clone(), origins.clone(), strip.clone());
                 on_pool(move || {
                     let block = |top: usize| {
+                        pool::give_way();
                         let rows = top..height.min(top + block_height);
                         let cells = Rect { rows: origins.indexes[rows.clone()].to_vec(), columns: strip.0.clone() };
                         (cells, router.rows(&origins.snapped[rows], &strip.1))
@@ -112,6 +120,8 @@ impl Adapter for Local {
             departs: false,
             least_agreement: 0.96,
             on_road_tolerance: 20.0,
+            avoids_dead_ends: false,
+            turn_memory_m: 0.0,
             table_cells: any,
             points: any,
             route_stops: any,
@@ -119,7 +129,7 @@ impl Adapter for Local {
     }
 
     async fn table(&self, origins: &[Point], destinations: &[Point], _: Ask) -> Result<Matrix, Refusal> {
-        let (from, to) = (self.locate(origins).await, self.locate(destinations).await);
+        let [from, to] = self.locate_ends(origins, destinations).await;
         let (whole, mut table) = (Rect::whole(from.len(), to.len()), Table::new(from.len(), to.len()));
         let mut blocks = self.blocks(Located::of(whole.rows, &from), Located::of(whole.columns, &to));
         while let Some((cells, part)) = blocks.next().await {
@@ -129,16 +139,22 @@ impl Adapter for Local {
     }
 
     async fn snap(&self, points: &[Point], _: Ask) -> Result<Vec<Option<Snap>>, Refusal> {
-        Ok(snaps(&self.locate(points).await))
+        Ok(snaps(&self.locate(Role::Origin, points).await))
     }
 
     async fn legs(&self, stops: &[Point], _: Ask) -> Result<Vec<Leg>, Refusal> {
-        let stops: Vec<Snapped> = self.locate(stops).await.into_iter().collect::<Option<_>>().ok_or(Refusal::NoRoad)?;
-        stops.windows(2).map(|ends| self.router.leg(&ends[0], &ends[1]).ok_or(Refusal::NoRoute)).collect()
+        let [starts, ends] = self.locate_ends(&stops[..stops.len() - 1], &stops[1..]).await;
+        let leg = |(from, to): (Option<Snapped>, _)| {
+            let (from, to) = from.zip(to).ok_or(Refusal::NoRoad)?;
+            self.router.leg(&from, &to).ok_or(Refusal::NoRoute)
+        };
+        starts.into_iter().zip(ends).map(leg).collect()
     }
 
     async fn route(&self, from: Point, to: Point, _: Ask) -> Result<Route, Refusal> {
-        let [Some(from), Some(to)] = self.locate(&[from, to]).await[..] else { return Err(Refusal::NoRoad) };
+        let [Some(from), Some(to)] = self.locate_ends(&[from], &[to]).await.concat()[..] else {
+            return Err(Refusal::NoRoad);
+        };
         self.router.route(&from, &to).ok_or(Refusal::NoRoute)
     }
 }

@@ -9,13 +9,18 @@ use tokio::sync::oneshot;
 
 static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
     let builder = ThreadPoolBuilder::new().thread_name(|number| format!("bulk-{number}"));
-    builder.start_handler(|_| yield_to_requests()).build().expect("threads can be started")
+    builder.start_handler(|_| lower_priority()).build().expect("threads can be started")
 });
 
 /// On Linux a priority belongs to a thread. Elsewhere it would lower the whole process.
-fn yield_to_requests() {
+fn lower_priority() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 10);
+}
+
+/// Call it between short pieces of work: whatever its priority, a running thread may keep its core for milliseconds.
+pub fn give_way() {
+    std::thread::yield_now();
 }
 
 pub fn threads() -> usize {

@@ -139,6 +139,9 @@ impl Adapter for Valhalla {
             least_agreement: 0.85,
             // It takes a road's direction over tens of metres, corners and all.
             on_road_tolerance: 89.0,
+            avoids_dead_ends: true,
+            // It penalises a U-turn made of two turns with up to 8 m, as it rounds them, between.
+            turn_memory_m: 9.0,
             table_cells: 2500,
             points: 500,
             route_stops: 20,
@@ -188,7 +191,9 @@ impl Adapter for Valhalla {
             location["minimum_reachability"] = 0.into();
             location
         };
-        Ok(self.trip(stops.iter().map(stop).collect(), ask).await?.into_iter().map(|(leg, _)| leg).collect())
+        // Its lengths are cut off at whole metres, which would add up over the hundreds of legs of a trip.
+        let unbiased = |(leg, _): (Leg, _)| Leg { distance_m: leg.distance_m + 0.5, ..leg };
+        Ok(self.trip(stops.iter().map(stop).collect(), ask).await?.into_iter().map(unbiased).collect())
     }
 
     async fn route(&self, from: Point, to: Point, ask: Ask) -> Result<Route, Refusal> {

@@ -1,6 +1,5 @@
 //! The steps of a [`Job`](crate::job::Job). Each answers what it can and returns the other cells.
 
-mod dead_ends;
 mod engine;
 mod index;
 mod pairs;

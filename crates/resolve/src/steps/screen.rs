@@ -25,7 +25,8 @@ impl Job<'_> {
             ends(&hull).partition(|&end| self.context.is_covered(self.point(end)));
         asked.retain(|end| self.include_snapped || radii_m.contains_key(end));
         let points: Vec<Point> = asked.iter().map(|&end| self.point(end)).collect();
-        let snaps = match self.context.own_snaps(&points).await.map_err(Error::from) {
+        let origins = asked.partition_point(|end| matches!(end, End::Origin(_)));
+        let snaps = match self.context.own_snaps(&points, origins).await.map_err(Error::from) {
             Ok(snaps) => snaps,
             Err(outage @ Error::EngineDown(_)) => {
                 // A radius cannot be checked, so its waypoint's cells are unavailable.
@@ -35,6 +36,7 @@ impl Job<'_> {
             }
             Err(error) => return Err(error),
         };
+        let mut wanted = Vec::new();
         for (end, snap) in asked.into_iter().zip(snaps) {
             match (snap, radii_m.get(&end)) {
                 (None, _) => refused.push(end),
@@ -43,10 +45,11 @@ impl Job<'_> {
                     self.sink.problem(self.in_query(end), ProblemKind::NoRoadNearby, message).await?;
                     refused.push(end);
                 }
-                (Some(snap), _) if self.include_snapped => self.sink.snapped(self.in_query(end), snap).await?,
+                (Some(snap), _) if self.include_snapped => wanted.push((self.in_query(end), snap)),
                 _ => {}
             }
         }
+        self.sink.snapped(wanted).await?;
         self.refuse(cells, &refused).await
     }
 }

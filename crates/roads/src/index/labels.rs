@@ -101,6 +101,12 @@ impl Labels {
         Label { hubs: &self.hubs[range.clone()], costs: &self.costs[range] }
     }
 
+    /// Starts loading what [`of`](Self::of) reads.
+    #[inline]
+    pub fn prefetch_bounds(&self, node: u32) {
+        prefetch(&self.first[node as usize..][..1]);
+    }
+
     pub fn write(&self, to: &mut Writer<impl io::Write>) -> io::Result<()> {
         to.put(&self.first)?;
         to.put(&self.hubs)?;

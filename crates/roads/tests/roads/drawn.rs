@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use hexmatrix_key::{Cost, Heading, Point, Position};
-use hexmatrix_roads::{MapFile, Model, RoadMap, Router, Snapped, Vehicle};
+use hexmatrix_roads::{MapFile, Model, RoadMap, Role, Router, Snapped, Vehicle};
 
 pub struct Drawing {
     marks: BTreeMap<char, Position>,
@@ -96,7 +96,8 @@ impl Roads {
 
     /// Also checks that a table and a route agree.
     pub fn cost(&self, from: &str, to: &str) -> Cost {
-        let (from, to) = (self.snap(from).unwrap(), self.snap(to).unwrap());
+        let (from, to) =
+            (self.snap(from).unwrap(), self.router.snap_as(Role::Destination, &[self.point(to)], 1000.0)[0].unwrap());
         let cost = self.router.table(&[from], &[to]).get(0, 0);
         assert_eq!(self.router.route(&from, &to).map_or(Cost::NO_ROUTE, |route| route.cost), cost);
         cost

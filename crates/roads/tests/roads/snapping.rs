@@ -37,6 +37,20 @@ fn a_heading_that_fits_no_near_road_is_dropped() {
 }
 
 #[test]
+fn a_point_on_a_junction_is_on_every_road_there() {
+    // Two one-way loops that meet at x. Which of its roads is found first depends on the order of the ways.
+    let picture = "a.1.x.2.b\nd...c...e";
+    let mut ways = ["xadc", "xbec", "cx"].map(|nodes| (nodes, "oneway=yes"));
+    for _ in 0..3 {
+        ways.rotate_left(1);
+        let leaving = draw(picture, &ways).car();
+        assert_eq!([leaving.metres("x", "1"), leaving.metres("x", "2")], [100.0, 100.0]);
+        let arriving = draw(picture, &ways.map(|(nodes, _)| (nodes, "oneway=-1"))).car();
+        assert_eq!([arriving.metres("1", "x"), arriving.metres("2", "x")], [100.0, 100.0]);
+    }
+}
+
+#[test]
 fn a_trap_is_passed_over_for_a_sound_road() {
     let picture = "a.2.b.......c\n    d.1.e";
     for trap in [
