@@ -27,6 +27,16 @@ async fn only_the_missing_cells_are_asked_and_a_hit_equals_its_miss() {
 }
 
 #[tokio::test]
+async fn one_long_row_or_column_is_cached_whole() {
+    let (rig, points) = (Rig::start().await, MONACO.places(9001, 1));
+    let (_server, client) = rig.replica(&[]).await;
+    for (origins, destinations) in [(&points[..1], &points[1..]), (&points[1..], &points[..1])] {
+        road(&client, origins, destinations).await;
+        assert_eq!(road(&client, origins, destinations).await.counts()[2], 0);
+    }
+}
+
+#[tokio::test]
 async fn exact_answers_are_not_cached() {
     let (rig, points) = (Rig::start().await, MONACO.places(4, 2));
     let (_server, client) = rig.replica(&[]).await;

@@ -7,6 +7,7 @@ mod flights;
 mod folder;
 mod frame;
 mod l1;
+mod lease;
 mod lifetime;
 mod redis;
 mod row;
@@ -82,7 +83,7 @@ impl Cache {
 #[cfg(fuzzing)]
 pub fn fuzz(bytes: &[u8]) {
     let segments = frame::decode::<row::Segment<(u32, u32, [u8; 3])>>("key", bytes).0;
-    let row = Row::new(segments.into_iter().flat_map(row::Segment::entries).collect(), now_ms(), false);
+    let row = Row::new(segments.into_iter().flat_map(row::Segment::entries).collect(), 0, now_ms(), false);
     assert!(row.entries().all(|entry| row.get(entry.column, &mut 0) == Some(entry)));
     frame::decode::<shelf::Stamped<(String, Vec<Option<f32>>)>>("key", bytes);
 }

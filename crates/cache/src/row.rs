@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::STALE_MS;
 
-/// Past this, the entries nearest their expiry are dropped.
-const MOST_ENTRIES: usize = 8192;
+/// A row grows to this, or to the most that was added to it at once. Then the entries nearest their expiry are dropped.
+const USUAL_ROOM: usize = 8192;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entry<T> {
@@ -34,8 +34,8 @@ pub struct Row<T> {
 
 impl<T: Copy> Row<T> {
     /// Of several entries for one column, the last stays. Those too old to serve even as stale are dropped.
-    pub(crate) fn new(mut entries: Vec<Entry<T>>, now_ms: u64, held_back: bool) -> Self {
-        let base_ms = now_ms.saturating_sub(STALE_MS);
+    pub(crate) fn new(mut entries: Vec<Entry<T>>, room: usize, now_ms: u64, held_back: bool) -> Self {
+        let (base_ms, room) = (now_ms.saturating_sub(STALE_MS), room.max(USUAL_ROOM));
         entries.retain(|entry| entry.expires_ms > base_ms);
         entries.sort_by_key(|entry| entry.column);
         entries.dedup_by(|later, kept| {
@@ -45,9 +45,9 @@ impl<T: Copy> Row<T> {
             }
             repeats
         });
-        if entries.len() > MOST_ENTRIES {
+        if entries.len() > room {
             entries.sort_by_key(|entry| std::cmp::Reverse(entry.expires_ms));
-            entries.truncate(MOST_ENTRIES);
+            entries.truncate(room);
             entries.sort_unstable_by_key(|entry| entry.column);
         }
         let slot = |entry: &Entry<T>| {
@@ -87,6 +87,10 @@ impl<T: Copy> Row<T> {
         self.slots.iter().map(|slot| self.entry(slot))
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
     pub(crate) fn bytes(&self) -> usize {
         size_of_val(&*self.slots)
     }
@@ -110,6 +114,10 @@ impl<T: Copy> Segment<T> {
         Self { last_expiry_ms, entries: entries.iter().map(encode).collect() }
     }
 
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
     pub fn entries(self) -> impl Iterator<Item = Entry<T>> {
         self.entries.into_iter().scan(0_u64, move |column, (step, earlier_ms, value)| {
             *column = column.wrapping_add(step);
@@ -129,7 +137,7 @@ mod tests {
         let entry = |column, expires_ms, value| Entry { column, expires_ms, value };
         let written =
             [entry(9, NOW + 5, 'a'), entry(2, NOW + 900, 'b'), entry(9, NOW + 1, 'c'), entry(4, NOW / 2, 'd')];
-        let row = Row::new(Segment::new(&written).entries().collect(), NOW, false);
+        let row = Row::new(Segment::new(&written).entries().collect(), 0, NOW, false);
         assert_eq!(
             [2, 9, 4, 5].map(|column| row.get(column, &mut 0)),
             [Some(written[1]), Some(written[2]), None, None]
@@ -139,7 +147,7 @@ mod tests {
     #[test]
     fn a_full_row_keeps_its_freshest_entries() {
         let entries = (0..10_000).map(|column| Entry { column, expires_ms: NOW + column, value: () });
-        let row = Row::new(entries.collect(), NOW, false);
-        assert!(row.entries().map(|entry| entry.column).eq(10_000 - MOST_ENTRIES as u64..10_000));
+        let row = Row::new(entries.collect(), 0, NOW, false);
+        assert!(row.entries().map(|entry| entry.column).eq(10_000 - USUAL_ROOM as u64..10_000));
     }
 }

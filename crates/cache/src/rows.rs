@@ -84,12 +84,13 @@ impl<T: Copy + Send + Sync + Serialize + DeserializeOwned + 'static> Rows<T> {
                 // Whatever is appended after the damage could never be read.
                 l2.write(Write::Delete(name));
             }
+            let room = segments.iter().map(Segment::len).max().unwrap_or(0);
             let entries = segments.into_iter().flat_map(Segment::entries).filter(|entry| entry.expires_ms > now);
             Some(self.cache.l1.update(Key(space.hash, key.number), |old: Option<&Row<T>>| {
                 let mut merged: Vec<_> = old.into_iter().flat_map(Row::entries).collect();
                 let known = |entry: &Entry<T>| old.and_then(|old| old.get(entry.column, &mut 0));
                 merged.extend(entries.filter(|entry| known(entry).is_none_or(|own| own.expires_ms < entry.expires_ms)));
-                sized(Row::new(merged, now, false))
+                sized(Row::new(merged, room.max(old.map_or(0, Row::len)), now, false))
             }))
         };
         keys.iter().zip(names).zip(values).map(merge).collect()
@@ -104,11 +105,12 @@ impl<T: Copy + Send + Sync + Serialize + DeserializeOwned + 'static> Rows<T> {
             if sharing != Sharing::Never && !held_back && self.cache.has_l2() {
                 self.append(space.key(&key.name), &entries);
             }
+            let room = entries.len().max(old.map_or(0, Row::len));
             let merged = match old {
                 Some(old) => old.entries().chain(entries).collect(),
                 None => entries,
             };
-            sized(Row::new(merged, now_ms(), held_back))
+            sized(Row::new(merged, room, now_ms(), held_back))
         });
     }
 

@@ -9,16 +9,14 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tokio::time::sleep;
 use tracing::Instrument;
 
 use crate::flights::{SharedTask, share};
 use crate::l1::Key;
-use crate::store::{LEASE, Store, Write};
+use crate::lease::{self, Lease, Turn};
+use crate::store::Write;
 use crate::{Cache, STALE_MS, expiry_ms, frame, now_ms, refresh_horizon_ms};
 
-/// A replica stops waiting for another's load after this long, even if the lease is still being renewed.
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const HANDOFF: Lifetime = Lifetime::Final(Duration::from_secs(2));
 const MOST_REFRESHES: usize = 64;
 
@@ -240,20 +238,11 @@ where
         usable: impl Fn(&Stamped<V>) -> bool,
         load: impl Future<Output = Result<(V, Lifetime), E>>,
     ) -> Result<(Stamped<V>, Tier, usize), E> {
-        let (waiting_since, mut pause, mut lease) = (Instant::now(), Duration::from_millis(2), None);
-        while let Some(l2) = &self.cache.l2 {
-            let leased = l2.lease(key).await;
-            lease = leased.won.then(|| Lease { l2: &**l2, key });
-            let bytes = leased.value.unwrap_or_default();
-            if let Some(stamped) = frame::decode(key, &bytes).0.pop().filter(&usable) {
-                return Ok((stamped, Tier::L2, bytes.len()));
-            }
-            if leased.won || waiting_since.elapsed() > LONGEST_WAIT {
-                break;
-            }
-            sleep(pause).await;
-            pause = (pause * 2).min(Duration::from_millis(100));
-        }
+        let read = |bytes: &[u8]| frame::decode(key, bytes).0.pop().filter(&usable);
+        let lease = match lease::take_turn(self.cache.l2.as_deref(), key, read).await {
+            Turn::Loaded(stamped, bytes) => return Ok((stamped, Tier::L2, bytes)),
+            Turn::Ours(lease) => lease,
+        };
         let started = Instant::now();
         let (value, lifetime) = tokio::select! {
             loaded = load => loaded?,
@@ -286,25 +275,4 @@ fn stamp<V>(value: V, lifetime: Lifetime, load_time: Duration) -> Stamped<V> {
         Lifetime::Final(exactly) => (now_ms() + exactly.as_millis() as u64, 0),
     };
     Stamped { expires_ms, lifetime_ms, load_ms: load_time.as_millis() as u64, value }
-}
-
-/// Ends on drop, so a cancelled load frees the others at once. That is queued after the value's own write.
-struct Lease<'a> {
-    l2: &'a dyn Store,
-    key: &'a str,
-}
-
-impl Lease<'_> {
-    async fn keep(lease: Option<&Self>) -> std::convert::Infallible {
-        loop {
-            sleep(LEASE / 3).await;
-            lease.iter().for_each(|lease| lease.l2.write(Write::RenewLease(lease.key.into())));
-        }
-    }
-}
-
-impl Drop for Lease<'_> {
-    fn drop(&mut self) {
-        self.l2.write(Write::EndLease(self.key.into()));
-    }
 }
