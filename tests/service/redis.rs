@@ -2,6 +2,7 @@
 
 use hexmatrix_key::Point;
 use rustix::process::Signal;
+use tempfile::TempDir;
 
 use crate::both::Rig;
 use crate::support::process::free_port;
@@ -141,17 +142,69 @@ async fn sentinel_fails_over() {
     assert!(replica.run::<String>("INFO replication").await.contains("role:master"));
 }
 
+/// A certificate for Redis, which hexmatrix is told to trust.
+struct Identity {
+    certificate: String,
+    key: String,
+    _folder: TempDir,
+}
+
+impl Identity {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let signed = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        let [certificate, key] =
+            ["cert.pem", "key.pem"].map(|name| folder.path().join(name).to_str().unwrap().to_owned());
+        std::fs::write(&certificate, signed.cert.pem()).unwrap();
+        std::fs::write(&key, signed.signing_key.serialize_pem()).unwrap();
+        Self { certificate, key, _folder: folder }
+    }
+
+    /// Lines of redis.conf.
+    fn config(&self, port: u16) -> String {
+        let Self { certificate, key, .. } = self;
+        let files = format!("tls-cert-file {certificate}\ntls-key-file {key}\ntls-ca-cert-file {certificate}");
+        format!("tls-port {port}\n{files}\ntls-auth-clients no\ntls-cluster yes\ntls-replication yes\n")
+    }
+
+    fn trust(&self) -> [(&str, &str); 1] {
+        [("SSL_CERT_FILE", &self.certificate)]
+    }
+}
+
+const ONLY_APP: &str = "user default off\nuser app on >s3cr@t ~* &* +@all";
+
+#[tokio::test]
+async fn a_cluster_with_tls_and_a_password() {
+    let (identity, ports) = (Identity::new(), [(); 3].map(|()| free_port()));
+    let (nodes, _) = Redis::cluster_with(|node| identity.config(ports[node]), |node, _| ports[node]).await;
+    for node in &nodes {
+        node.run::<()>("ACL SETUSER app on >s3cr@t ~* +@all").await;
+        node.run::<()>("ACL SETUSER default off").await;
+    }
+    // The other nodes are found through the first.
+    let url = format!("rediss+cluster://app:s3cr%40t@127.0.0.1:{}", ports[0]);
+    Pair::on(&url, &identity.trust()).await.await_sharing().await;
+}
+
+#[tokio::test]
+async fn sentinel_with_tls_and_two_passwords() {
+    let (identity, master_port, port) = (Identity::new(), free_port(), free_port());
+    let _master = Redis::with("redis-server", &(identity.config(master_port) + ONLY_APP), &[]).await;
+    let watch = format!(
+        "requirepass other\nsentinel monitor main 127.0.0.1 {master_port} 1\nsentinel auth-user main app\n\
+         sentinel auth-pass main s3cr@t"
+    );
+    let _sentinel = Redis::with("redis-server", &(identity.config(port) + &watch), &["--sentinel"]).await;
+    let url = format!("rediss+sentinel://app:s3cr%40t@127.0.0.1:{port}/main/2?sentinel_password=other");
+    Pair::on(&url, &identity.trust()).await.await_sharing().await;
+}
+
 #[tokio::test]
 async fn tls_with_a_user_and_a_password_that_stays_out_of_the_log() {
-    let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
-    let signed = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-    let [certificate, key] = ["cert.pem", "key.pem"].map(|name| folder.path().join(name).to_str().unwrap().to_owned());
-    std::fs::write(&certificate, signed.cert.pem()).unwrap();
-    std::fs::write(&key, signed.signing_key.serialize_pem()).unwrap();
-    let tls = format!("tls-port {port}\ntls-cert-file {certificate}\ntls-key-file {key}\ntls-auth-clients no");
-    let _redis =
-        Redis::with("redis-server", &format!("{tls}\nuser default off\nuser app on >s3cr@t ~* +@all"), &[]).await;
-    let trust = [("SSL_CERT_FILE", certificate.as_str())];
+    let (identity, port) = (Identity::new(), free_port());
+    let _redis = Redis::with("redis-server", &(identity.config(port) + ONLY_APP), &[]).await;
+    let trust = identity.trust();
 
     Pair::on(&format!("rediss://app:s3cr%40t@127.0.0.1:{port}"), &trust).await.await_sharing().await;
     for (password, environment) in [("s3cr-wrong", &trust[..]), ("s3cr%40t", &[])] {

@@ -37,13 +37,22 @@ impl Redis {
 
     /// Three masters, and the URL that hexmatrix takes for them.
     pub async fn cluster() -> (Vec<Self>, String) {
+        Self::cluster_with(|_| String::new(), |_, own| own).await
+    }
+
+    /// By a node's number: more lines of redis.conf, and the port at which the others meet it, given its plain one.
+    pub async fn cluster_with(
+        config: impl Fn(usize) -> String,
+        port: impl Fn(usize, u16) -> u16,
+    ) -> (Vec<Self>, String) {
         let mut nodes: Vec<Self> = Vec::new();
         for slots in ["0 5460", "5461 10922", "10923 16383"] {
-            let node = Self::with("redis-server", "cluster-enabled yes\ncluster-node-timeout 2000", &[]).await;
+            let config = config(nodes.len()) + "cluster-enabled yes\ncluster-node-timeout 2000";
+            let node = Self::with("redis-server", &config, &[]).await;
             node.run::<()>(&format!("CLUSTER ADDSLOTSRANGE {slots}")).await;
             node.run::<()>(&format!("CLUSTER SET-CONFIG-EPOCH {}", nodes.len() + 1)).await;
-            for other in &nodes {
-                node.run::<()>(&format!("CLUSTER MEET 127.0.0.1 {}", other.process.port)).await;
+            for (number, other) in nodes.iter().enumerate() {
+                node.run::<()>(&format!("CLUSTER MEET 127.0.0.1 {}", port(number, other.process.port))).await;
             }
             nodes.push(node);
         }

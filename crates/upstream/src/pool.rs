@@ -1,5 +1,7 @@
 //! The addresses of one service, and the choice between them.
 
+use std::collections::BTreeSet;
+use std::net::SocketAddr;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -156,19 +158,27 @@ impl Upstream {
         Err(Error::Down(Box::new(cause)))
     }
 
-    /// Addresses that stay keep their connections and their health. A name that fails to resolve keeps those it had.
     async fn resolve(&self) -> Result<(), Error> {
-        let (known, mut addresses) = (self.addresses(), Vec::new());
+        let mut found = Vec::new();
         for url in &self.urls {
+            found.push(match url.domain().filter(|_| self.settings.direct) {
+                None => Some(BTreeSet::from([None])),
+                Some(name) => {
+                    let sockets = tokio::net::lookup_host((name, url.port_or_known_default().unwrap_or(80))).await;
+                    sockets.ok().map(|sockets| sockets.map(Some).collect())
+                }
+            });
+        }
+        self.adopt(found)
+    }
+
+    /// Takes the sockets found for each URL. Addresses that stay keep their connections and their health, and a name
+    /// that failed to resolve keeps those it had.
+    fn adopt(&self, found: Vec<Option<BTreeSet<Option<SocketAddr>>>>) -> Result<(), Error> {
+        let (known, mut addresses) = (self.addresses(), Vec::new());
+        for (url, sockets) in self.urls.iter().zip(found) {
             let own = || known.iter().filter(|address| address.url == *url);
-            let sockets: Vec<_> = match url.domain().filter(|_| self.settings.direct) {
-                None => vec![None],
-                Some(name) => match tokio::net::lookup_host((name, url.port_or_known_default().unwrap_or(80))).await {
-                    Ok(found) => found.map(Some).collect::<std::collections::BTreeSet<_>>().into_iter().collect(),
-                    Err(_) => own().map(|address| address.socket).collect(),
-                },
-            };
-            for socket in sockets {
+            for socket in sockets.unwrap_or_else(|| own().map(|address| address.socket).collect()) {
                 addresses.push(match own().find(|address| address.socket == socket) {
                     Some(address) => address.clone(),
                     None => Arc::new(Address::new(url.clone(), socket, &self.settings)?),
@@ -186,6 +196,37 @@ async fn keep_resolving(upstream: Weak<Upstream>) {
         let Some(upstream) = upstream.upgrade() else { return };
         if let Err(error) = upstream.resolve().await {
             tracing::warn!(upstream = upstream.name, "cannot use a new address: {error}");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// It answers with its own address.
+    async fn server() -> SocketAddr {
+        let port = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let socket = port.local_addr().unwrap();
+        tokio::spawn(axum::serve(port, axum::Router::new().fallback(socket.to_string())).into_future());
+        socket
+    }
+
+    #[tokio::test]
+    async fn calls_follow_a_name_as_its_addresses_change() {
+        let (old, new) = (server().await, server().await);
+        let upstream = Upstream::start("test", vec!["http://localhost".parse().unwrap()], Settings::default());
+        let (upstream, request) = (upstream.await.unwrap(), Request::get("/".into(), Default::default()));
+        let changes =
+            [(Some(vec![old]), vec![old]), (Some(vec![old, new]), vec![old, new]), (Some(vec![new]), vec![new])];
+        for (found, wanted) in changes.into_iter().chain([(None, vec![new])]) {
+            upstream.adopt(vec![found.map(|sockets| sockets.into_iter().map(Some).collect())]).unwrap();
+            let mut reached = BTreeSet::<SocketAddr>::new();
+            for _ in 0..40 {
+                let read = |reply: Reply| Ok(String::from_utf8(reply.body).unwrap().parse().unwrap());
+                reached.insert(upstream.call(&request, read).await.unwrap());
+            }
+            assert_eq!(reached, BTreeSet::from_iter(wanted));
         }
     }
 }
