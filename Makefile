@@ -47,7 +47,6 @@ demo: redis
 # ONLY="shapes dispatch" chooses benchmarks, and BENCH_MAP the map.
 bench: redis peers
 	cargo bench --workspace --locked --bench bench -- $(ONLY)
-	$(if $(ONLY),,cargo bench --workspace --locked --bench geocoding)
 
 chaos: redis peers
 	CHAOS_SECONDS=600 cargo test --workspace --locked --test peers -- --nocapture chaos

@@ -1,16 +1,15 @@
-//! A cached batch beside asking a local Nominatim. Run `make peers`, then `cargo bench --workspace --bench geocoding`.
-
-#[path = "../tests/support/mod.rs"]
-mod support;
+//! A cached batch beside asking a local Nominatim.
 
 use std::time::Instant;
 
 use futures::{StreamExt, stream};
 use hexmatrix_proto::geocode_result::Tier;
-use support::geocoder::{address, batch};
-use support::nominatim::Nominatim;
-use support::redis::Redis;
-use support::server::Server;
+
+use crate::Bench;
+use crate::support::geocoder::{address, batch};
+use crate::support::nominatim::Nominatim;
+use crate::support::redis::Redis;
+use crate::support::server::Server;
 
 const STREETS: [&str; 10] = [
     "Rue Grimaldi",
@@ -29,8 +28,7 @@ const CALLS_AT_ONCE: usize = 8;
 const RUNS: usize = 5;
 const LEAST_SPEED_UP: f64 = 200.0;
 
-#[tokio::main]
-async fn main() {
+pub async fn geocoding(_: &Bench) {
     let (nominatim, redis, folder) = (Nominatim::start().await, Redis::start().await, tempfile::tempdir().unwrap());
     let texts = Vec::from_iter((0..ADDRESSES).map(|at| format!("{} {}, Monaco", at / 10 + 1, STREETS[at % 10])));
     let flags = [&nominatim.flag(), "--redis", &redis.url, "--data-dir", folder.path().to_str().unwrap()];
@@ -71,7 +69,6 @@ async fn main() {
 }
 
 async fn ask_directly(nominatim: &Nominatim, texts: &[String]) -> f64 {
-    hexmatrix_upstream::install_tls_provider();
     let (client, started) = (reqwest::Client::builder().no_proxy().build().unwrap(), Instant::now());
     let ask = async |text: &String| {
         let parameters = [("q", text.as_str()), ("format", "jsonv2"), ("limit", "1")];

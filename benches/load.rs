@@ -7,7 +7,7 @@ use hexmatrix_client::Client;
 use hexmatrix_proto::Accuracy;
 
 use crate::Bench;
-use crate::measure::{at_rate, drain, header, latencies, warmed};
+use crate::measure::{at_rate, drain, header, latencies, percentiles, warmed};
 use crate::shapes::{questions, requests};
 use crate::support::proxy::{Fault, Proxy};
 use crate::support::stream::request;
@@ -35,12 +35,13 @@ pub async fn overload(bench: &Bench) {
     }
 }
 
+/// The medians of seven alternating rounds.
 pub async fn fairness(bench: &Bench) {
     let (server, client) = bench.with_links().await;
     let small = requests(&questions(bench, 30, 1), Accuracy::Road);
     let large = requests(&questions(bench, 10_000, 10_000), Accuracy::Road).remove(0);
     let dispatch = async || latencies(at_rate(&client, small.iter().cycle().take(2500).cloned(), 500.0).await);
-    let (alone, is_over) = (dispatch().await, AtomicBool::new(false));
+    let is_over = AtomicBool::new(false);
     // A planner would be on another machine, so here its reading takes only what processor time is left.
     let plan = || {
         rustix::process::setpriority_process(Some(rustix::thread::gettid()), 19).unwrap();
@@ -54,12 +55,19 @@ pub async fn fairness(bench: &Bench) {
             began.elapsed().as_secs_f64() / matrices
         })
     };
-    let (beside, seconds) = std::thread::scope(|scope| {
-        let planner = scope.spawn(plan);
-        let beside = tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(dispatch()));
-        is_over.store(true, Relaxed);
-        (beside, planner.join().unwrap())
-    });
+    let mut rounds = Vec::new();
+    for _ in 0..7 {
+        let alone = dispatch().await;
+        is_over.store(false, Relaxed);
+        rounds.push(std::thread::scope(|scope| {
+            let planner = scope.spawn(plan);
+            let beside = tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(dispatch()));
+            is_over.store(true, Relaxed);
+            ([alone, beside], planner.join().unwrap())
+        }));
+    }
+    let median = |setup: usize| [0, 1, 2].map(|at| percentiles(rounds.iter().map(|round| round.0[setup][at]))[0]);
+    let (alone, beside, seconds) = (median(0), median(1), percentiles(rounds.iter().map(|round| round.1))[0]);
     header("30 x 1, 500 a second | p50 | p95 | p99");
     for (name, [p50, p95, p99]) in
         [("Alone".into(), alone), (format!("Beside 10,000 x 10,000, each in {seconds:.2} s"), beside)]

@@ -5,9 +5,12 @@
 #[path = "../tests/support/mod.rs"]
 mod support;
 
+mod commands;
+mod cores;
 mod couriers;
 mod demo;
 mod dispatch;
+mod geocoding;
 mod growth;
 mod load;
 mod measure;
@@ -67,5 +70,6 @@ async fn main() {
         })* };
     }
     run!(shapes::shapes, shapes::interfaces, shapes::tracing, dispatch::dispatch, dispatch::stadium, dispatch::redis);
-    run!(load::overload, load::fairness, valhalla::valhalla, traffic::traffic, growth::growth);
+    run!(commands::commands, cores::cores, load::overload, load::fairness, geocoding::geocoding);
+    run!(valhalla::valhalla, traffic::traffic, growth::growth);
 }
