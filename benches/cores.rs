@@ -30,20 +30,26 @@ pub async fn cores(bench: &Bench) {
     let (local, (origins, destinations)) =
         (Local { router, snap_limit_m: 1000.0 }, questions(bench, SIDE, SIDE).remove(0));
     let allowed = sched_getaffinity(None).unwrap();
+    let matrix = async || {
+        let whole = Rect::whole(SIDE, SIDE);
+        let [from, to] = local.locate_ends(&origins, &destinations).await;
+        let blocks = local.blocks(Located::of(whole.rows, &from), Located::of(whole.columns, &to));
+        assert_eq!(blocks.fold(0, async |cells, (block, _)| cells + block.cells()).await, SIDE * SIDE);
+    };
     let seconds_on = async |count: usize| {
         let mut cores = CpuSet::new();
         (0..CpuSet::MAX_CPU).filter(|&core| allowed.is_set(core)).take(count).for_each(|core| cores.set(core));
         confine_all_threads(&cores);
-        let (began, whole) = (Instant::now(), Rect::whole(SIDE, SIDE));
-        let [from, to] = local.locate_ends(&origins, &destinations).await;
-        let blocks = local.blocks(Located::of(whole.rows, &from), Located::of(whole.columns, &to));
-        assert_eq!(blocks.fold(0, async |cells, (block, _)| cells + block.cells()).await, SIDE * SIDE);
+        // Threads that were confined to one core take a while to spread out again.
+        matrix().await;
+        let began = Instant::now();
+        matrix().await;
         began.elapsed().as_secs_f64()
     };
     // This starts the pool while it still sees every core.
-    seconds_on(usize::MAX).await;
+    matrix().await;
     let mut runs = Vec::new();
-    for _ in 0..20 {
+    for _ in 0..50 {
         runs.push([seconds_on(1).await, seconds_on(2).await]);
     }
     confine_all_threads(&allowed);

@@ -106,6 +106,8 @@ pub async fn shapes(bench: &Bench) {
             for request in requests.iter().filter(|_| is_hits) {
                 drain(client, request.clone()).await.unwrap();
             }
+            // Writes to Redis are queued.
+            tokio::time::sleep(std::time::Duration::from_secs(1)).await;
             let ours =
                 matrix_cost(&[server.pid(), bench.osrm.process.pid(), redis.process.pid()], client, &requests).await;
             print!(" {:.1}x |", osrm_ms / ours.cpu_ms);

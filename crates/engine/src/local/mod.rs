@@ -102,7 +102,7 @@ impl Local {
                 })
             })
         });
-        jobs.buffered(pool::threads() * 2).flat_map(stream::iter)
+        jobs.buffer_unordered(pool::threads() * 2).flat_map(stream::iter)
     }
 }
 
