@@ -1,6 +1,6 @@
 export PATH := $(PATH):$(CURDIR)/.peers/redis/bin:$(CURDIR)/.peers/tools/bin:$(CURDIR)/.peers/linters/bin
 
-.PHONY: test test-peers test-python test-explorer test-deploy binary lint proto redis peers
+.PHONY: test test-peers test-python test-explorer test-deploy test-install binary lint proto redis peers
 
 test: redis
 	cargo test --workspace --locked
@@ -16,6 +16,9 @@ test-explorer: binary
 
 test-deploy: binary redis peers
 	deploy/check.sh target/debug/hexmatrix
+
+test-install:
+	tests/install.sh
 
 # With the tests' features, so that nothing is compiled twice.
 binary:
