@@ -79,8 +79,6 @@ pub struct Capabilities {
     pub least_agreement: f32,
     /// The heading tolerance for a point that lies exactly on its road and faces exactly its way.
     pub on_road_tolerance: f64,
-    /// It may move a point off a road with no way in or out, by rules that we cannot follow.
-    pub avoids_dead_ends: bool,
     /// What a turn costs can depend on the turn before it, if that was no further back than this.
     pub turn_memory_m: f32,
     /// What to try first. The engine's real limits are learnt from its refusals.
@@ -103,6 +101,11 @@ pub trait Adapter: Send + Sync {
 
     /// Where each point meets a road that runs its way, however far that is.
     async fn snap(&self, points: &[Point], ask: Ask) -> Result<Vec<Option<Snap>>, Refusal>;
+
+    /// Where the engine moves each point to, however far, if the road that it snaps to is cut off. Most move none.
+    async fn diversions(&self, points: &[Point], _: Ask) -> Result<Vec<Option<Point>>, Refusal> {
+        Ok(vec![None; points.len()])
+    }
 
     /// The trip from each stop to the next.
     async fn legs(&self, stops: &[Point], ask: Ask) -> Result<Vec<Leg>, Refusal>;

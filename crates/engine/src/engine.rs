@@ -47,7 +47,10 @@ impl Engine {
             Kind::Osrm => (Box::new(Osrm::new(Arc::clone(&upstream))), Osrm::version_probe()),
             Kind::Valhalla => {
                 let costing = own_name.as_deref().unwrap_or(Valhalla::costing_for(profile));
-                (Box::new(Valhalla::new(Arc::clone(&upstream), costing)), Valhalla::version_probe(costing))
+                (
+                    Box::new(Valhalla::new(Arc::clone(&upstream), costing, snap_limit_m)),
+                    Valhalla::version_probe(costing),
+                )
             }
             Kind::GraphHopper => {
                 let name = own_name.as_deref().unwrap_or(profile);
@@ -67,10 +70,6 @@ impl Engine {
 
     pub fn least_agreement(&self) -> f32 {
         self.adapter.capabilities().least_agreement
-    }
-
-    pub fn avoids_dead_ends(&self) -> bool {
-        self.adapter.capabilities().avoids_dead_ends
     }
 
     pub fn turn_memory_m(&self) -> f32 {

@@ -165,7 +165,6 @@ impl Adapter for GraphHopper {
             departs: false,
             least_agreement: 0.9,
             on_road_tolerance: 45.0,
-            avoids_dead_ends: false,
             turn_memory_m: 0.0,
             table_cells: 100,
             points: 101,

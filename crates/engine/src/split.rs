@@ -102,6 +102,15 @@ impl Engine {
         Ok(snaps)
     }
 
+    /// Where the engine moves each point to, however far, if the road that it snaps to is cut off.
+    pub async fn diversions(&self, points: &[Point], ask: Ask) -> Result<Vec<Option<Point>>, Error> {
+        let mut found = Vec::with_capacity(points.len());
+        for part in points.chunks(self.limits.get().points) {
+            found.extend(self.traced("snap", part.len(), self.adapter.diversions(part, ask)).await?);
+        }
+        Ok(found)
+    }
+
     /// The trip from each stop to the next. `None` only where the engine says that there is no route.
     pub async fn legs(&self, stops: &[Point], ask: Ask) -> Result<Vec<Option<Leg>>, Error> {
         let (mut legs, mut most) = (Vec::with_capacity(stops.len()), usize::MAX);

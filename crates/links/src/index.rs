@@ -3,7 +3,7 @@ use hexmatrix_key::Position;
 use hexmatrix_roads::{Role, Snapped};
 
 use crate::border::Border;
-use crate::dead_ends::DeadEnds;
+use crate::dead_ends::{Access, DeadEnds};
 use crate::survey::Run;
 use crate::voids::Voids;
 
@@ -32,7 +32,12 @@ impl Index {
 
     /// Where links have no route for such a point, the engine has none either.
     pub fn is_dead_end(&self, role: Role, snapped: &Snapped) -> bool {
-        snapped.places().all(|place| self.dead_ends[role as usize][place.index()])
+        snapped.places().all(|place| self.dead_ends[role as usize][place.index()] == Access::DeadEnd)
+    }
+
+    /// Where links have no route for such a point, the engine tries another road.
+    pub fn is_diverted(&self, role: Role, snapped: &Snapped) -> bool {
+        snapped.places().all(|place| self.dead_ends[role as usize][place.index()] == Access::Diverted)
     }
 
     /// Whether the engine must agree that no other road is nearer to the point.

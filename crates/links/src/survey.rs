@@ -108,7 +108,10 @@ impl Survey {
 
     /// Row by row.
     pub async fn costs(&self, step: &str, origins: &[Point], destinations: &[Point]) -> Result<Vec<Cost>, Error> {
-        let bands = origins.chunks(100).map(|band| Question::Costs(band.to_vec(), destinations.to_vec()));
+        let bands = origins
+            .chunks(100)
+            .filter(|_| !destinations.is_empty())
+            .map(|band| Question::Costs(band.to_vec(), destinations.to_vec()));
         Ok(self.ask(step, bands.collect()).await?.iter().flat_map(|(_, tile)| tile.costs.iter().copied()).collect())
     }
 

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
+use futures::StreamExt;
 use hexmatrix_cache::{Cache, Flights, Grid, Lifetime, Shelf};
 use hexmatrix_engine::Error;
 use hexmatrix_key::{FINE, Options, Point, Snap, Spot, SpotHeading};
@@ -14,16 +15,19 @@ use crate::FAILURE_LIFETIME;
 use crate::pair::is_cacheable;
 use crate::session::Context;
 
+const DIVERSIONS_AT_ONCE: usize = 4;
+
 type Snaps = Result<Arc<Vec<Option<Snap>>>, Error>;
 
 pub struct SnapCache {
     shelf: Shelf<Option<Snap>, Infallible>,
     flights: Flights<Snaps>,
+    diversions: Shelf<Option<Point>, Error>,
 }
 
 impl SnapCache {
     pub fn new(cache: &Cache) -> Self {
-        Self { shelf: Shelf::new(cache.clone()), flights: Flights::default() }
+        Self { shelf: Shelf::new(cache.clone()), flights: Flights::default(), diversions: Shelf::new(cache.clone()) }
     }
 }
 
@@ -109,6 +113,25 @@ impl Context {
             }
         }
         Ok(snaps.into_iter().map(Option::flatten).collect())
+    }
+
+    /// Where the engine moves some point of the same fine hexagon to. `None` also if it cannot say.
+    pub async fn diversions(&self, points: Vec<Point>) -> Vec<Option<Point>> {
+        let (space, context, mut found) = (self.space("div"), self.clone(), vec![None; points.len()]);
+        let keys = points.iter().map(|&point| space.key(format_args!("{:x}", id(point)))).collect();
+        let load = move |at: usize| {
+            let (context, point) = (context.clone(), points[at]);
+            async move {
+                let moved = context.profile.engine.diversions(&[point], context.ask).await?[0];
+                Ok((moved, Lifetime::Renewable(context.resolver.settings.ttl)))
+            }
+        };
+        let mut loads =
+            self.resolver.snaps.diversions.read_through(keys, DIVERSIONS_AT_ONCE, |_, _| true, load).boxed();
+        while let Some((at, loaded)) = loads.next().await {
+            found[at] = loaded.ok().and_then(|loaded| loaded.value);
+        }
+        found
     }
 
     /// What to tell the caller of points with no road, with a hint where latitude and longitude seem swapped.

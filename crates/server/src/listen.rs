@@ -26,7 +26,7 @@ pub struct Settings {
     /// The share of requests to trace, if traces are exported.
     pub trace_share: Option<f64>,
     pub metrics: PrometheusHandle,
-    /// HTTP/2's receive window for each gRPC connection and stream.
+    /// HTTP/2's receive window for each connection and stream.
     pub window_bytes: u32,
     pub max_connection_age: Option<Duration>,
     /// The longest wait for links before the server calls itself ready.

@@ -2,6 +2,7 @@ use std::path::Path;
 
 use hexmatrix_key::Point;
 use hexmatrix_proto::TravelOptions;
+use hexmatrix_roads::Snapped;
 use serde_json::{Value, json};
 use tokio::process::Command;
 use tonic::Code;
@@ -9,7 +10,7 @@ use tonic::Code;
 use super::{across_town, assert_metres, file, links_agreement};
 use crate::support::osrm::peers;
 use crate::support::server::{Ran, Server};
-use crate::support::stream::{Streamed, exact};
+use crate::support::stream::{Streamed, exact, road};
 use crate::support::streets::{MONACO, MONACO_FILE, at};
 use crate::support::valhalla::Valhalla;
 
@@ -56,6 +57,28 @@ async fn false_nulls_are_filled_and_links_agree() {
 
     let agreement = links_agreement(&server, 60).await;
     assert!(agreement > 88.0, "{agreement}%");
+
+    // Valhalla moves a point off a road that the extract has cut short, and links follow it.
+    let (client, places, router) = (server.client().await, MONACO.places(5, 4), &MONACO.router);
+    let middles = router.lines().places().filter(|&it| router.serves(it) && router.lines().length_m(it.piece()) > 50.0);
+    let hub = router.snap(&[places[0]], 50.0)[0].unwrap();
+    let cut_off = middles.filter(|&place| router.leg(&hub, &Snapped::middle(router.lines(), place)).is_none());
+    let cut_off = Vec::from_iter(cut_off.map(|place| router.lines().middle(place).0.without_heading()).step_by(3));
+    let body =
+        json!({ "locations": Value::from_iter(cut_off.iter().map(location)), "costing": "auto", "verbose": true });
+    let located = valhalla.post("/locate", body).await;
+    let is_moved = |&at: &usize| located[at]["edges"][0]["inbound_reach"].as_u64().is_some_and(|reach| reach < 50);
+    let cut_off = Vec::from_iter((0..cut_off.len()).filter(is_moved).map(|at| cut_off[at]).take(30));
+    assert_eq!(cut_off.len(), 30);
+    let (found, truth) = (road(&client, &places, &cut_off).await, exact(&client, &places, &cut_off).await);
+    assert!(
+        found.summary.engine_cells < 50 && found.agreement(&truth, 0.05) > 88.0,
+        "{:?} {}",
+        found.summary,
+        found.agreement(&truth, 0.05)
+    );
+    let has_route = |answer: &Streamed| answer.each(|cell| cell.cost.is_route());
+    assert_eq!(has_route(&found), has_route(&truth));
 }
 
 #[tokio::test]

@@ -51,7 +51,7 @@ struct LoadArgs {
     /// Shed calls beyond this many cells being computed or buffered. One call counts for a million at most
     #[arg(long, default_value_t = 32_000_000, value_name = "COUNT", value_parser = value_parser!(u32).range(1..))]
     max_cells_in_flight: u32,
-    /// HTTP/2's receive window for each gRPC connection and stream
+    /// HTTP/2's receive window for each connection and stream
     #[arg(long, default_value = "4MiB", value_name = "SIZE")]
     http2_window: ByteSize,
     /// Ask gRPC clients to connect again after this long, so that new replicas get calls. Open streams finish

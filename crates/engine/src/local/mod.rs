@@ -120,7 +120,6 @@ impl Adapter for Local {
             departs: false,
             least_agreement: 0.96,
             on_road_tolerance: 20.0,
-            avoids_dead_ends: false,
             turn_memory_m: 0.0,
             table_cells: any,
             points: any,

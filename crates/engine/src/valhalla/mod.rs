@@ -15,9 +15,13 @@ use crate::adapter::{self, Adapter, Capabilities, Refusal, VersionProbe, cell, c
 use crate::{Ask, Matrix};
 use wire::{Apart, Located, MatrixReply, RouteReply, TripLeg, location, unsupported};
 
+/// Valhalla measures distances a little differently, and must still find a road that we measure as within the limit.
+const CUTOFF_SLACK: f32 = 1.01;
+
 pub struct Valhalla {
     upstream: Arc<Upstream>,
     costing: String,
+    snap_limit_m: f32,
 }
 
 #[derive(Deserialize)]
@@ -27,8 +31,8 @@ struct Status {
 }
 
 impl Valhalla {
-    pub fn new(upstream: Arc<Upstream>, costing: &str) -> Self {
-        Self { upstream, costing: costing.into() }
+    pub fn new(upstream: Arc<Upstream>, costing: &str, snap_limit_m: f32) -> Self {
+        Self { upstream, costing: costing.into(), snap_limit_m }
     }
 
     pub fn costing_for(profile: &str) -> &str {
@@ -49,13 +53,22 @@ impl Valhalla {
         VersionProbe { request: Request::get("/status".into(), Priority::Urgent), read: Box::new(read) }
     }
 
-    async fn locate(&self, locations: Vec<Value>, ask: Ask) -> Result<Vec<Located>, Refusal> {
+    /// An end of a caller's trip. Valhalla would otherwise move it from a small island to a road any distance away.
+    fn end(&self, point: Point) -> Value {
+        let mut location = location(point);
+        location["search_cutoff"] = ((self.snap_limit_m * CUTOFF_SLACK) as u32 + 2).into();
+        location
+    }
+
+    async fn locate(&self, locations: Vec<Value>, verbose: bool, ask: Ask) -> Result<Vec<Located>, Refusal> {
         let count = locations.len();
         if count == 0 {
             return Ok(Vec::new());
         }
         let fits = |found: &Vec<Located>| found.len() == count;
-        self.call("/locate", json!({ "locations": locations }), ask, fits).await?.map_err(|_| Refusal::NoRoad)
+        self.call("/locate", json!({ "locations": locations, "verbose": verbose }), ask, fits)
+            .await?
+            .map_err(|_| Refusal::NoRoad)
     }
 
     /// Each leg, and its encoded line.
@@ -90,7 +103,7 @@ impl Valhalla {
                 continue;
             }
             let list = |points: &[Point], chosen: &[u32]| {
-                Value::from_iter(chosen.iter().map(|&at| location(points[at as usize])))
+                Value::from_iter(chosen.iter().map(|&at| self.end(points[at as usize])))
             };
             let body = json!({ "sources": list(ends[0], &part.rows), "targets": list(ends[1], &part.columns) });
             let fits = |reply: &MatrixReply| {
@@ -139,7 +152,6 @@ impl Adapter for Valhalla {
             least_agreement: 0.85,
             // It takes a road's direction over tens of metres, corners and all.
             on_road_tolerance: 89.0,
-            avoids_dead_ends: true,
             // It penalises a U-turn made of two turns with up to 8 m, as it rounds them, between.
             turn_memory_m: 9.0,
             table_cells: 2500,
@@ -154,13 +166,20 @@ impl Adapter for Valhalla {
         let points: Vec<Point> = points.iter().zip(&snaps).map(placed).collect();
         let (from, to) = points.split_at(origins.len());
         let (mut matrix, cells) = Matrix::of_snaps(snaps, origins.len());
+        // One point past the limit would fail the whole call.
+        let is_near = |points: &[Point], snaps: &[Option<Snap>], at: u32| {
+            points[at as usize].heading.is_some()
+                || snaps[at as usize].is_some_and(|it| it.distance_m <= self.snap_limit_m)
+        };
+        let (cells, _) =
+            cells.split(|row| is_near(from, &matrix.origins, row), |at| is_near(to, &matrix.destinations, at));
         if cells.cells() > 0 {
             self.matrices([from, to], cells.clone(), &mut matrix.table, ask).await?;
         }
         // A matrix gives up on some trips that exist. Only a route call can say that there is none.
         let gaps: Vec<_> = indexes(&cells).filter(|&(row, column)| !matrix.table.get(row, column).is_route()).collect();
         let route = async |(row, column): (usize, usize)| {
-            cell(self.trip(vec![location(from[row]), location(to[column])], ask).await.map(|legs| legs[0].0))
+            cell(self.trip(vec![self.end(from[row]), self.end(to[column])], ask).await.map(|legs| legs[0].0))
         };
         let costs = each(gaps.iter().copied().map(route).collect()).await?;
         gaps.into_iter().zip(costs).for_each(|((row, column), cost)| matrix.table.set(row, column, cost));
@@ -169,7 +188,7 @@ impl Adapter for Valhalla {
 
     /// Valhalla tries a heading on the nearest road alone. Where that fails, it is asked for all the roads around.
     async fn snap(&self, points: &[Point], ask: Ask) -> Result<Vec<Option<Snap>>, Refusal> {
-        let found = self.locate(points.iter().copied().map(location).collect(), ask).await?;
+        let found = self.locate(points.iter().copied().map(location).collect(), false, ask).await?;
         let mut snaps: Vec<_> = found.iter().zip(points).map(|(found, &point)| found.fitting(point)).collect();
         let around = |at: usize| {
             let mut location = location(points[at]);
@@ -178,10 +197,15 @@ impl Adapter for Valhalla {
         };
         let (unfit, wider): (Vec<_>, _) =
             (0..points.len()).filter(|&at| snaps[at].is_none()).filter_map(around).unzip();
-        for (at, found) in unfit.into_iter().zip(self.locate(wider, ask).await?) {
+        for (at, found) in unfit.into_iter().zip(self.locate(wider, false, ask).await?) {
             snaps[at] = found.fitting(points[at]);
         }
         Ok(snaps)
+    }
+
+    async fn diversions(&self, points: &[Point], ask: Ask) -> Result<Vec<Option<Point>>, Refusal> {
+        let found = self.locate(points.iter().copied().map(location).collect(), true, ask).await?;
+        Ok(found.iter().zip(points).map(|(found, &point)| found.diversion(point)).collect())
     }
 
     async fn legs(&self, stops: &[Point], ask: Ask) -> Result<Vec<Leg>, Refusal> {
@@ -198,8 +222,10 @@ impl Adapter for Valhalla {
 
     async fn route(&self, from: Point, to: Point, ask: Ask) -> Result<Route, Refusal> {
         let snaps = self.snap(&[from, to], ask).await?;
-        let (leg, shape) =
-            self.trip([from, to].iter().zip(&snaps).map(placed).map(location).collect(), ask).await?.remove(0);
+        let (leg, shape) = self
+            .trip([from, to].iter().zip(&snaps).map(placed).map(|end| self.end(end)).collect(), ask)
+            .await?
+            .remove(0);
         let line = polyline::decode(&shape, 6).filter(|line| line.len() > 1);
         let garbled = || hexmatrix_upstream::Error::Garbled("its route has no line".into());
         Ok(Route { cost: leg.cost(), line: line.ok_or_else(garbled)? })

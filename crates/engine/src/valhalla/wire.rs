@@ -26,20 +26,43 @@ pub struct Located {
 struct Edge {
     correlated_lat: f64,
     correlated_lon: f64,
+    /// In verbose replies: how many nodes it leads to and is reached from, counted up to the server's minimum.
+    #[serde(default)]
+    outbound_reach: u32,
+    #[serde(default)]
+    inbound_reach: u32,
+}
+
+impl Edge {
+    fn reach(&self) -> u32 {
+        self.outbound_reach.min(self.inbound_reach)
+    }
 }
 
 impl Located {
     pub fn fitting(&self, point: Point) -> Option<Snap> {
-        nearest(self.edges.as_ref()?, point)
+        nearest(self.edges.iter().flatten(), point)
+    }
+
+    /// Beside a nearest road that is cut off, Valhalla lists the nearest that is not, and its searches try both. If that
+    /// one does not fit the heading, a route's second pass takes it all the same.
+    pub fn diversion(&self, point: Point) -> Option<Point> {
+        let own_reach = self.edges.iter().flatten().map(Edge::reach).min()?;
+        let best_reach = self.edges.iter().chain(&self.filtered_edges).flatten().map(Edge::reach).max()?;
+        let sound = |edges: &Option<Vec<Edge>>| {
+            let sound = edges.iter().flatten().filter(|edge| edge.reach() == best_reach && best_reach > own_reach);
+            Some(nearest(sound, point)?.position)
+        };
+        sound(&self.edges).map(|position| Point { position, ..point }).or(sound(&self.filtered_edges).map(Point::from))
     }
 
     pub fn unfitting(&self, point: Point) -> Option<Snap> {
-        nearest(self.filtered_edges.as_ref()?, point)
+        nearest(self.filtered_edges.iter().flatten(), point)
     }
 }
 
-fn nearest(edges: &[Edge], point: Point) -> Option<Snap> {
-    let positions = edges.iter().filter_map(|edge| Position::new(edge.correlated_lat, edge.correlated_lon).ok());
+fn nearest<'a>(edges: impl Iterator<Item = &'a Edge>, point: Point) -> Option<Snap> {
+    let positions = edges.filter_map(|edge| Position::new(edge.correlated_lat, edge.correlated_lon).ok());
     positions.map(|position| Snap::of(point, position)).min_by(|a, b| a.distance_m.total_cmp(&b.distance_m))
 }
 

@@ -2,6 +2,7 @@
 
 mod engine;
 mod index;
+mod links;
 mod pairs;
 mod screen;
 mod sheet;
