@@ -24,9 +24,11 @@ test-install:
 binary:
 	cargo test --workspace --locked --no-run --test service
 
-lint: peers
+lint: peers fuzz/Cargo.lock
 	cargo fmt --all --check
 	cargo clippy --workspace --locked --all-targets --test peers -- -D warnings
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	cargo clippy --manifest-path fuzz/Cargo.toml --config 'build.rustflags=["--cfg=fuzzing"]' -- -D warnings
 	buf lint
 	buf breaking --against proto/released.binpb
 	cargo-deny --log-level error check licenses sources
@@ -55,9 +57,13 @@ chaos: redis peers
 	CHAOS_SECONDS=600 cargo test --workspace --locked --test peers -- --nocapture chaos
 
 FUZZ_SECONDS ?= 600
-fuzz:
+fuzz: fuzz/Cargo.lock
 	command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
 	for target in cache_value engine_reply prepared_map; do \
 		mkdir -p fuzz/corpus/$$target && \
 		cargo fuzz run --sanitizer none $$target fuzz/corpus/$$target fuzz/seeds -- -max_total_time=$(FUZZ_SECONDS) || exit; \
 	done
+
+# The fuzz targets are a workspace of their own, with the same versions.
+fuzz/Cargo.lock: Cargo.lock
+	cp $< $@

@@ -30,7 +30,8 @@ static RIG: LazyLock<(Runtime, Vec<Engine>)> = LazyLock::new(|| {
 fn serve(socket: TcpStream) -> Option<()> {
     let mut reader = BufReader::new(&socket);
     loop {
-        let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let head: Vec<String> =
+            reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
         head.first()?;
         let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
         reader.read_exact(&mut vec![0; length.unwrap_or(0)]).ok()?;
@@ -50,9 +51,28 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         engine.version().await.unwrap();
         *REPLY.lock().unwrap() = (if choice & 0x80 == 0 { 200 } else { 400 }, body.into());
         let numbers: Vec<f32> = match choice / 3 % 3 {
-            0 => engine.table(&ends[..1], &ends[1..], ask).await.into_iter().flat_map(|it| [it.table.durations_s, it.table.distances_m]).flatten().collect(),
-            1 => engine.legs(&ends, ask).await.into_iter().flatten().flatten().flat_map(|leg| [leg.weight, leg.duration_s, leg.distance_m]).collect(),
-            _ => engine.route((ends[0], snap), (ends[1], snap), ask).await.into_iter().flatten().map(|route| route.cost.duration_s).collect(),
+            0 => engine
+                .table(&ends[..1], &ends[1..], ask)
+                .await
+                .into_iter()
+                .flat_map(|it| [it.table.durations_s, it.table.distances_m])
+                .flatten()
+                .collect(),
+            1 => engine
+                .legs(&ends, ask)
+                .await
+                .into_iter()
+                .flatten()
+                .flatten()
+                .flat_map(|leg| [leg.weight, leg.duration_s, leg.distance_m])
+                .collect(),
+            _ => engine
+                .route((ends[0], snap), (ends[1], snap), ask)
+                .await
+                .into_iter()
+                .flatten()
+                .map(|route| route.cost.duration_s)
+                .collect(),
         };
         assert!(numbers.iter().all(|&number| number >= 0.0), "{numbers:?}");
     });

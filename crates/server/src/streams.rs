@@ -39,6 +39,8 @@ impl Streams {
             loop {
                 alarm.state.store(POLLING, SeqCst);
                 if connection(&mut Context::from_waker(&waker)).is_ready() {
+                    // They hold a clone of the list that they are in.
+                    self.0.lock().clear();
                     return Poll::Ready(());
                 }
                 let may_go_on = began.elapsed() < TURN;
@@ -95,6 +97,18 @@ mod tests {
     use tokio::sync::mpsc;
 
     use super::*;
+
+    #[tokio::test]
+    async fn a_stream_that_arrives_as_its_connection_ends_is_dropped() {
+        let streams = Streams::default();
+        let last_poll = |_: &mut Context<'_>| {
+            let own = streams.clone();
+            streams.execute(async move { drop(own) });
+            Poll::Ready(())
+        };
+        streams.run_with(last_poll).await;
+        assert_eq!(Arc::strong_count(&streams.0), 1);
+    }
 
     #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
     async fn every_reply_reaches_the_connection_whether_streams_are_quick_slow_waiting_or_panic() {
