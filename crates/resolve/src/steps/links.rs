@@ -80,7 +80,7 @@ impl Job<'_> {
             {
                 place.snap.heading_ignored = false;
                 *places.of(end) = Some(place);
-                moved.push(end);
+                if index.is_dead_end(role(end), &place) { &mut stranded } else { &mut moved }.push(end);
             }
         }
         let (gaps, hopeless) = without(gaps, &stranded);
