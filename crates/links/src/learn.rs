@@ -39,16 +39,17 @@ pub async fn learn(survey: &Survey, map: &RoadMap, area: Option<&Area>) -> Resul
     }
     let (mut costs, witnesses) = costs(survey, &places).await?;
     bans::add(survey, &places, &mut costs).await?;
-    if !border.is_empty {
-        let router;
+    let (mut router, mut costs) = build(survey, &places, costs).await?;
+    let ways_around = border::ways_around(survey, &places, &border.pieces, &costs.links, &router).await?;
+    if !ways_around.is_empty() {
+        drop(router);
+        costs.links.extend(ways_around);
         (router, costs) = build(survey, &places, costs).await?;
-        costs.links.extend(border::ways_around(survey, &places, &border.pieces, &costs.links, &router).await?);
     }
     let dead_ends = dead_ends::find(survey, &places, &border, &costs).await?;
     let voids = Voids::find(survey, &places).await?;
-    let router = Arc::new(build(survey, &places, costs).await?.0);
     Ok(Index {
-        local: Local { router, snap_limit_m: survey.engine.snap_limit_m() },
+        local: Local { router: Arc::new(router), snap_limit_m: survey.engine.snap_limit_m() },
         border,
         dead_ends,
         voids,
