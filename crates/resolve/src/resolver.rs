@@ -139,7 +139,7 @@ impl Resolver {
             return Err(Error::Invalid("only a position can be snapped".into()));
         };
         let context = Context::new(self.clone(), self.profile(profile)?.clone(), &Query::default());
-        let snaps = context.own_snaps(&[Point { position, heading: waypoint.heading }], 1).await?;
+        let snaps = context.own_snaps(&[Point { position, heading: waypoint.heading }]).await?;
         Ok(snaps[0].filter(|snap| waypoint.radius_m.is_none_or(|radius_m| snap.distance_m <= radius_m)))
     }
 

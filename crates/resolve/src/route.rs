@@ -65,7 +65,7 @@ impl Context {
         let (trip, source, stale) = if is_shared {
             self.cached_trip(from, to).await?
         } else {
-            (Arc::new(self.trip(ends, self.own_snaps(&ends, 1).await?).await?), Source::Engine, false)
+            (Arc::new(self.trip(ends, self.own_snaps(&ends).await?).await?), Source::Engine, false)
         };
 
         let (mut problems, mut status) =
@@ -125,7 +125,7 @@ impl Context {
         // A load that another caller started may be for a heading too far from ours.
         if !serves(&found.value) {
             let ends = [from.point, to.point];
-            return Ok((Arc::new(self.trip(ends, self.own_snaps(&ends, 1).await?).await?), Source::Engine, false));
+            return Ok((Arc::new(self.trip(ends, self.own_snaps(&ends).await?).await?), Source::Engine, false));
         }
         Ok((found.value, crate::loader::source(found.tier), found.stale))
     }

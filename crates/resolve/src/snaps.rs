@@ -50,12 +50,11 @@ impl Context {
         self.resolver.coverage.as_ref().is_none_or(|coverage| coverage.may_have_road_near(point.position))
     }
 
-    /// For these very points: from the links where they are sure, or else from the engine. The origins come first.
-    pub async fn own_snaps(&self, points: &[Point], origins: usize) -> Result<Vec<Option<Snap>>, Error> {
+    /// For these very points: from the links where they are sure, or else from the engine.
+    pub async fn own_snaps(&self, points: &[Point]) -> Result<Vec<Option<Snap>>, Error> {
         let mut snaps = vec![None; points.len()];
         for serving in self.link_indexes() {
-            let found = serving.index.local.locate_ends(&points[..origins], &points[origins..]).await;
-            for (snap, found) in snaps.iter_mut().zip(found.into_iter().flatten()) {
+            for (snap, found) in snaps.iter_mut().zip(serving.index.local.locate(Role::Origin, points).await) {
                 let sure = found.filter(|found| !serving.index.needs_confirming(found) && serving.index.trusts(found));
                 *snap = snap.or(sure.map(|found| found.snap));
             }
@@ -87,7 +86,7 @@ impl Context {
     /// The engine's snap for some point of the same fine hexagon and about the same heading.
     pub async fn hexagon_snaps(&self, points: &[Point]) -> Result<Vec<Option<Snap>>, Error> {
         if !self.caches() || self.profile.engine.local().is_some() || !points.iter().copied().all(is_cacheable) {
-            return self.own_snaps(points, points.len()).await;
+            return self.own_snaps(points).await;
         }
         let ids: Vec<u64> = points.iter().copied().map(id).collect();
         let keys = self.snap_keys(ids.iter().copied());

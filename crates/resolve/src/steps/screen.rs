@@ -25,8 +25,7 @@ impl Job<'_> {
             ends(&hull).partition(|&end| self.context.is_covered(self.point(end)));
         asked.retain(|end| self.include_snapped || radii_m.contains_key(end));
         let points: Vec<Point> = asked.iter().map(|&end| self.point(end)).collect();
-        let origins = asked.partition_point(|end| matches!(end, End::Origin(_)));
-        let snaps = match self.context.own_snaps(&points, origins).await.map_err(Error::from) {
+        let snaps = match self.context.own_snaps(&points).await.map_err(Error::from) {
             Ok(snaps) => snaps,
             Err(outage @ Error::EngineDown(_)) => {
                 // A radius cannot be checked, so its waypoint's cells are unavailable.
